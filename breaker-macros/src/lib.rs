@@ -1,7 +1,7 @@
 //! The macros of `breaker-runtime`, which re-exports them. Depend on that crate, not this one.
 //!
-//! Tokens flow one way: `options` and `function` parse, `check` turns them into a plan or one
-//! error, and `expand` writes the plan out and cannot fail. Rules on *values* are not here: they
+//! Tokens flow one way: `parse` reads them, `check` turns them into a plan or one error, and
+//! `expand` writes the plan out and cannot fail. Rules on *values* are not here: they
 //! are the runtime's `const fn`s, which the generated code has the compiler evaluate.
 
 #![forbid(unsafe_code)]
@@ -10,50 +10,134 @@
 mod any_tokens;
 mod check;
 mod expand;
-mod function;
-mod mentions;
-mod options;
-mod pattern;
+mod nearest;
+mod parse;
 mod tokens;
 
 use check::Shape;
-use function::Function;
-use options::Options;
+use parse::{function::Function, options::Options};
 use proc_macro2::TokenStream;
 
-/// Runs a function or method, sync or async, through a circuit breaker. Its signature stays as it
-/// is: a refusal comes back as `Err(E::from(Rejected))`, unless a `fallback` answers.
+/// Runs a function or method, sync or async, through a circuit breaker.
+///
+/// The signature stays as it is. A refused call returns `Err(E::from(Rejected))`, unless a
+/// `fallback` answers. The guide lists [every option](guide/options/index.html) with its default.
 ///
 /// The breaker is **one static per function**, shared by every `self` and every instantiation of
 /// a generic function. `key` or `breaker = self.breaker` gives each its own.
 ///
-/// # Breaker options
+/// # Examples
 ///
-/// A duration is a string such as `"1m 30s"` or a `const Duration`, a count is a literal or a
-/// `const u32`, and a percentage is a string such as `"50%"`. `ConfigBuilder` explains each.
+/// With no options, every `Err` is a failure:
 ///
-/// | Purpose | Options and defaults |
-/// |---|---|
-/// | identity | `name`, by default the function's path |
-/// | opening | `threshold = 3`, `failure_rate`, `window_calls = 100` or `window`, `min_calls = 20` |
-/// | slowness | `hung_after = "1s"`, `slow_call`, `slow_rate` |
-/// | waiting | `open_for = "30s"`, `max_open_for`, `jitter` |
-/// | recovery | `probes = 1`, `successes = 1`, `probe_timeout = "60s"`, `ramp_up` |
-/// | tuning | `shadow = false` |
+/// ```
+/// # use breaker_runtime::circuit_breaker;
+/// #[circuit_breaker]
+/// fn connect(address: &str) -> std::io::Result<std::net::TcpStream> {
+///     std::net::TcpStream::connect(address)
+/// }
+/// ```
 ///
-/// # Call options
+/// ## Your own error type
 ///
-/// | Option | Meaning |
-/// |---|---|
-/// | `breaker = expr` | use this breaker, in place of breaker options |
-/// | `failure_if = f` | `Fn(&E) -> bool`: which errors are technical; the others are ignored |
-/// | `classify = f` | `Fn(&R) -> Outcome` on the whole return value |
-/// | `timeout = "2s"` | drop an async body after this long (feature `tokio`) |
-/// | `fallback = path` | called with the function's own arguments when a call is refused |
-/// | `fallback = \|why\| ...` | gets the `Rejected`, with the arguments in scope; may be `async` |
-/// | `fallback_on = "failure"` | also fall back after a failure; the closure gets a `Cause` |
-/// | `key = expr`, `max_keys = 1024` | one breaker for each key (feature `keyed`) |
-/// | `crate = path` | where the runtime is, if it is renamed or re-exported |
+/// It needs `From<Rejected>`. `failure_if` says which errors are the dependency's fault.
+///
+/// ```
+/// use breaker_runtime::{Rejected, circuit_breaker};
+///
+/// #[derive(Debug, PartialEq)]
+/// enum PayError { Declined, Unavailable, Refused }
+///
+/// impl From<Rejected> for PayError {
+///     fn from(_: Rejected) -> Self { Self::Refused }
+/// }
+///
+/// #[circuit_breaker(threshold = 1, failure_if = |error| *error == PayError::Unavailable)]
+/// fn pay(answer: PayError) -> Result<(), PayError> {
+///     Err(answer)
+/// }
+///
+/// assert_eq!(pay(PayError::Declined), Err(PayError::Declined));
+/// assert_eq!(pay(PayError::Unavailable), Err(PayError::Unavailable));
+/// assert_eq!(pay(PayError::Declined), Err(PayError::Refused));
+/// ```
+///
+/// ## A fallback
+///
+/// It answers when a call is refused. A function gets the same arguments. A closure gets the
+/// `Rejected`, and has the arguments in scope.
+///
+/// ```
+/// # use breaker_runtime::circuit_breaker;
+/// # use std::io;
+/// #[circuit_breaker(threshold = 1, open_for = "30s", fallback = bestsellers)]
+/// fn recommendations(user: u32) -> io::Result<Vec<&'static str>> {
+///     Err(io::Error::other(format!("no answer for user {user}")))
+/// }
+///
+/// fn bestsellers(_user: u32) -> io::Result<Vec<&'static str>> {
+///     Ok(vec!["kettle"])
+/// }
+///
+/// assert!(recommendations(7).is_err());
+/// assert_eq!(recommendations(7).unwrap(), ["kettle"]);
+/// ```
+///
+/// ## A timeout
+///
+/// This needs the feature `tokio`. Here the fallback also answers after a failure or a timeout,
+/// which is safe because the function only reads.
+///
+/// ```
+/// # use breaker_runtime::circuit_breaker;
+/// # async fn download(_: u32) -> std::io::Result<Vec<u8>> { Ok(vec![]) }
+/// #[circuit_breaker(timeout = "300ms", fallback_on = "failure", fallback = |_| Ok(None))]
+/// async fn avatar(user: u32) -> std::io::Result<Option<Vec<u8>>> {
+///     download(user).await.map(Some)
+/// }
+/// ```
+///
+/// ## Judging the whole return value
+///
+/// ```
+/// use breaker_runtime::{Outcome, circuit_breaker};
+///
+/// fn by_status(result: &std::io::Result<u16>) -> Outcome {
+///     if matches!(result, Ok(..500)) { Outcome::Success } else { Outcome::Failure }
+/// }
+///
+/// #[circuit_breaker(threshold = 1, classify = by_status)]
+/// fn ping() -> std::io::Result<u16> {
+///     Ok(503)
+/// }
+///
+/// assert!(ping().is_ok() && ping().is_err());
+/// ```
+///
+/// ## A breaker for each host, or for each instance
+///
+/// `key` needs the feature `keyed`. To share one breaker between functions, see [`breaker!`].
+///
+/// ```
+/// # use breaker_runtime::{Breaker, circuit_breaker};
+/// # use std::{io, net::TcpStream, sync::Arc};
+/// #[circuit_breaker(key = host)]
+/// fn connect(host: &str) -> io::Result<TcpStream> {
+///     TcpStream::connect((host, 443))
+/// }
+///
+/// struct Replica {
+///     address: String,
+///     breaker: Arc<Breaker>,
+/// }
+///
+/// impl Replica {
+///     #[circuit_breaker(breaker = self.breaker)]
+///     fn connect(&self) -> io::Result<TcpStream> {
+///         TcpStream::connect(&self.address)
+///     }
+/// }
+/// ```
 #[proc_macro_attribute]
 pub fn circuit_breaker(
     options: proc_macro::TokenStream,
@@ -62,23 +146,68 @@ pub fn circuit_breaker(
     guard(options.into(), item.into()).into()
 }
 
-/// Declares a breaker that several functions can share, as an expression of type
-/// `&'static Breaker`. It takes the breaker options of [`macro@circuit_breaker`], and `crate`.
+/// Declares a `&'static Breaker` that several functions can share.
+///
+/// It takes the [breaker options](guide/options/index.html#breaker-options), and `crate`.
+///
+/// ```
+/// use breaker_runtime::{Breaker, breaker, circuit_breaker};
+/// use std::io;
+///
+/// static PAYMENTS: &Breaker = breaker!(name = "payments", threshold = 1);
+///
+/// #[circuit_breaker(breaker = PAYMENTS)]
+/// fn charge() -> io::Result<()> {
+///     Err(io::ErrorKind::ConnectionRefused.into())
+/// }
+///
+/// #[circuit_breaker(breaker = PAYMENTS)]
+/// fn refund() -> io::Result<()> {
+///     Ok(())
+/// }
+///
+/// assert!(charge().is_err());
+/// assert!(refund().unwrap_err().to_string().contains("is open"));
+/// ```
 #[proc_macro]
 pub fn breaker(options: proc_macro::TokenStream) -> proc_macro::TokenStream {
     declare(options.into(), Shape::Single).into()
 }
 
-/// [`breaker!`] for a `&'static KeyedBreaker`, which also takes `max_keys`.
+/// Declares a `&'static KeyedBreaker`, a breaker for each key, that several functions can share.
+///
+/// It takes the options of [`breaker!`], and `max_keys`.
+///
+/// ```
+/// use breaker_runtime::{KeyedBreaker, circuit_breaker, keyed_breaker};
+/// use std::{io, net::TcpStream};
+///
+/// static HOSTS: &KeyedBreaker = keyed_breaker!(name = "hosts", max_keys = 500);
+///
+/// #[circuit_breaker(breaker = HOSTS, key = host)]
+/// fn connect(host: &str) -> io::Result<TcpStream> {
+///     TcpStream::connect((host, 443))
+/// }
+///
+/// assert_eq!(HOSTS.get("a.example").name(), "hosts[a.example]");
+/// ```
 #[proc_macro]
 pub fn keyed_breaker(options: proc_macro::TokenStream) -> proc_macro::TokenStream {
     declare(options.into(), Shape::Keyed).into()
 }
 
+/// Gives the runtime the source of `nearest`. Both crates need that function, and a proc-macro
+/// crate can export nothing but macros.
+#[doc(hidden)]
+#[proc_macro]
+pub fn __include_nearest(_: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    include_str!("nearest.rs").parse().expect("this crate compiled the same text")
+}
+
 fn guard(options: TokenStream, item: TokenStream) -> TokenStream {
     let plan = || check::guard(Options::read(options)?, Function::parse(item.clone())?);
     plan().map(expand::guard).unwrap_or_else(|error| {
-        // With the item still there, its callers and the editor have nothing more to complain of.
+        // The item is kept, so that its callers still compile and the editor keeps working.
         error.into_compile_error().into_iter().chain(item).collect()
     })
 }

@@ -20,60 +20,76 @@
 //! instantiation of a generic function. To give each its own, use `key` or
 //! `breaker = self.breaker`; to share one between functions, use [`breaker!`].
 //!
-//! [`circuit_breaker`] lists the options. [`Breaker`] is the same thing without the attribute.
+//! # Where to go next
+//!
+//! - [`circuit_breaker`] has an example for each common use.
+//! - The [`guide`] explains the options, the states, fallbacks, testing and operating.
+//! - [`Breaker`] is the same thing without the attribute.
+//!
+//! # Cargo features
+//!
+//! All are off by default.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `tokio` | the `timeout` option |
+//! | `keyed` | a breaker for each key: the `key` option and `KeyedBreaker` |
+//! | `test-util` | `testing`: fresh breakers on a clock that the test moves |
+//! | `tracing` | a log line for each transition |
+//! | `metrics` | `metrics`: states and totals for the `metrics` crate |
+//! | `serde` | `settings`: options from a file or the environment |
+//! | `admin` | `admin`: a live page and a JSON API, as an axum router |
+//! | `http` | `http`: judging HTTP responses |
+//! | `reqwest` | the same for reqwest's responses |
+//! | `tower` | `tower`: a layer for clients and servers |
+//! | `redis` | `fleet`: sharing outages between instances |
+//! | `redis-tls` | the same over `rediss://` |
 
 #![forbid(unsafe_code)]
-#![warn(missing_docs, missing_debug_implementations, unreachable_pub)]
+#![warn(missing_docs, missing_debug_implementations, unnameable_types, unreachable_pub)]
 #![cfg_attr(docsrs, feature(doc_cfg))]
+// The core does not know which features are on, so parts of it go unused without them. Dead code
+// is still reported where they are all on.
+#![cfg_attr(
+    not(all(
+        feature = "admin",
+        feature = "keyed",
+        feature = "metrics",
+        feature = "redis",
+        feature = "serde",
+        feature = "tokio",
+        feature = "tower",
+        feature = "tracing"
+    )),
+    allow(dead_code, unused_imports)
+)]
+
+// The layers, from the top. Each imports only from those below it.
+
+mod features;
+
+mod macro_support;
+
+mod call;
 
 mod breaker;
-mod call;
-mod clock;
-mod config;
+
 mod engine;
-mod error;
-#[cfg(any(feature = "keyed", feature = "metrics"))]
-mod estate;
-mod events;
-mod future;
-#[cfg(any(feature = "admin", feature = "redis", feature = "serde"))]
-mod lookup;
+
+mod environment;
+
 mod machine;
-mod name;
-mod permit;
-mod registry;
-mod scope;
+
+mod config;
+
 mod sync;
-mod world;
 
-#[cfg(feature = "admin")]
-pub mod admin;
-#[cfg(feature = "redis")]
-pub mod fleet;
-#[cfg(feature = "http")]
-pub mod http;
-#[cfg(feature = "keyed")]
-mod keyed;
-#[cfg(feature = "metrics")]
-pub mod metrics;
-#[cfg(feature = "serde")]
-pub mod settings;
-#[cfg(feature = "test-util")]
-pub mod testing;
-#[cfg(feature = "tower")]
-pub mod tower;
+#[cfg(all(doc, not(doctest)))]
+pub mod guide;
 
-#[doc(hidden)]
-#[path = "private/mod.rs"]
-pub mod __private;
-
-pub use breaker::Breaker;
+pub use breaker::{Breaker, Event, Handle, Subscription, all, find, subscribe};
 pub use breaker_macros::{breaker, circuit_breaker};
-pub use config::{Config, ConfigBuilder, ConfigError};
-pub use error::{Cause, Rejected, TimedOut};
-pub use events::{Event, Subscription, subscribe};
+pub use call::{Cause, OwnedPermit, Permit, Rejected, TimedOut};
+pub use config::{Config, ConfigBuilder, ConfigError, Count, Span};
+pub use features::*;
 pub use machine::{Outcome, Reason, Snapshot, State};
-pub use permit::{OwnedPermit, Permit};
-pub use registry::{Handle, all, find};
-#[cfg(feature = "keyed")]
-pub use {breaker_macros::keyed_breaker, keyed::KeyedBreaker};

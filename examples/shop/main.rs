@@ -9,8 +9,6 @@ mod providers;
 mod recommendations;
 mod shop;
 mod story;
-#[cfg(test)]
-mod tests;
 
 use anyhow::bail;
 

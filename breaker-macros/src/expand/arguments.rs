@@ -10,11 +10,13 @@
 //! }
 //! ```
 //!
-//! In an async block each `let` would store its argument a second time. There, for as long as it
-//! can, the block only names the arguments, last first: it drops what it captured in that order.
+//! In an async block each `let` would store its argument a second time. So there the block only
+//! mentions each argument, as `let _ = &a`, which captures it. A block drops its captures in the
+//! order of their first mention, so the last argument is mentioned first. Once one argument needs a
+//! real `let`, all the later ones do too.
 
-use crate::mentions::Mentions;
-use crate::pattern;
+use crate::parse::mentions::Mentions;
+use crate::parse::pattern;
 use crate::tokens::{bare_type, generated_at, is_shared_reference};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
@@ -23,21 +25,21 @@ use syn::{
 };
 use syn::{Token, spanned::Spanned};
 
-/// How the guarded body comes by the arguments.
+/// How the guarded body gets the arguments.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Passing {
     /// A closure takes them all.
     IntoClosure,
     /// An `async move` block takes them all.
     IntoFuture,
-    /// An async block borrows them, and uniquely: a shared borrow is `Send` only if they are `Sync`.
-    LentToFuture,
-    /// It takes only what it uses, as it uses it.
+    /// An async block borrows them mutably, since a shared borrow is `Send` only if they are `Sync`.
+    BorrowedByFuture,
+    /// The compiler's usual capture rules decide.
     AsNeeded,
 }
 
-/// What the rest of the function wants of the arguments.
-pub struct Demands<'a> {
+/// What the rest of the function needs from the arguments.
+pub struct Needs<'a> {
     pub passing: Passing,
     pub body: &'a Mentions,
     pub options: &'a Mentions,
@@ -61,15 +63,15 @@ pub struct Arguments {
 struct Variable {
     name: Ident,
     mutability: Option<Token![mut]>,
-    /// Something other than the body uses it, or nothing is meant to.
+    /// It must not warn as unused, since an option uses it or the macro made it up.
     counts_as_used: bool,
 }
 
 /// Renames those parameters in `signature` that have no name to pass on.
-pub fn arrange(signature: &mut Signature, demands: &Demands<'_>) -> Arguments {
-    let capturing = demands.passing == Passing::IntoFuture;
+pub fn arrange(signature: &mut Signature, needs: &Needs<'_>) -> Arguments {
+    let capturing = needs.passing == Passing::IntoFuture;
     let mut arranger =
-        Arranger { demands, arguments: Arguments::default(), captures: Vec::new(), capturing };
+        Arranger { needs, arguments: Arguments::default(), captures: Vec::new(), capturing };
     for (position, input) in signature.inputs.iter_mut().enumerate() {
         match input {
             FnArg::Receiver(receiver) => arranger.receiver(receiver),
@@ -84,7 +86,7 @@ pub fn arrange(signature: &mut Signature, demands: &Demands<'_>) -> Arguments {
 }
 
 struct Arranger<'a> {
-    demands: &'a Demands<'a>,
+    needs: &'a Needs<'a>,
     arguments: Arguments,
     /// Statements that only name an argument, in the order of the signature.
     captures: Vec<TokenStream>,
@@ -96,20 +98,20 @@ impl Arranger<'_> {
     fn receiver(&mut self, receiver: &mut Receiver) {
         let this = Ident::new("self", receiver.self_token.span);
         self.arguments.forward.extend(quote!(#this,));
-        if !self.demands.body.has(&this) {
+        if !self.needs.body.has(&this) {
             return;
         }
-        self.captures.push(match (&receiver.kind, self.demands.passing) {
-            (ReceiverKind::Reference(_, _, Some(_)), Passing::LentToFuture) => {
+        self.captures.push(match (&receiver.kind, self.needs.passing) {
+            (ReceiverKind::Reference(_, _, Some(_)), Passing::BorrowedByFuture) => {
                 quote!(let _ = &mut *#this;)
             }
             (ReceiverKind::Reference(..), _) | (_, Passing::AsNeeded) => return,
-            (_, Passing::LentToFuture) => {
+            (_, Passing::BorrowedByFuture) => {
                 receiver.mutability.get_or_insert_default();
                 quote!(let _ = &mut #this;)
             }
-            // Whole, or its fields would be captured apart: dropped apart, and a `Copy` one
-            // changed only in its copy.
+            // This captures all of `self`. Otherwise its fields would be captured one by one, so they
+            // would drop at different times, and a `Copy` field would change only in its copy.
             (_, Passing::IntoClosure | Passing::IntoFuture) => quote!(let _ = &#this;),
         });
     }
@@ -117,17 +119,17 @@ impl Arranger<'_> {
     fn parameter(&mut self, parameter: &mut PatType, position: usize) {
         let cfg = attributes(&parameter.attrs, &["cfg", "cfg_attr"]);
         let lints = attributes(&parameter.attrs, &["allow", "expect", "warn", "deny", "forbid"]);
-        let Named { variables, whole, unpack } = name(parameter, position, self.demands);
+        let Named { variables, whole, unpack } = name(parameter, position, self.needs);
         self.arguments.forward.extend(quote!(#cfg #whole,));
 
         let mut is_rebound = unpack.is_some();
-        match self.demands.passing {
+        match self.needs.passing {
             Passing::IntoClosure | Passing::IntoFuture => {
                 for variable in &variables {
-                    is_rebound |= self.hand_over(variable, &parameter.ty, &cfg, &lints);
+                    is_rebound |= self.move_into_body(variable, &parameter.ty, &cfg, &lints);
                 }
             }
-            Passing::LentToFuture => self.lend(parameter, &cfg),
+            Passing::BorrowedByFuture => self.borrow(parameter, &cfg),
             Passing::AsNeeded => {}
         }
         if let Some(pattern) = unpack {
@@ -141,7 +143,7 @@ impl Arranger<'_> {
                 self.arguments.inside.extend(statement);
             }
         }
-        // The `let` now meets an expectation, and the parameter can do so no longer.
+        // An `#[expect]` is now fulfilled by the `let`, so on the parameter it becomes `#[allow]`.
         for attribute in
             parameter.attrs.iter_mut().filter(|it| is_rebound && it.path().is_ident("expect"))
         {
@@ -151,8 +153,8 @@ impl Arranger<'_> {
         }
     }
 
-    /// Says whether that took a `let`.
-    fn hand_over(
+    /// Moves one variable into the body, and says whether that took a `let`.
+    fn move_into_body(
         &mut self,
         variable: &Variable,
         ty: &Type,
@@ -161,12 +163,12 @@ impl Arranger<'_> {
     ) -> bool {
         let Variable { name, mutability, counts_as_used } = variable;
         // A closure that assigns to a `mut x: &mut T` must own `x`, or the borrow would be too short.
-        let is_assigned = mutability.is_some() && self.demands.passing == Passing::IntoClosure;
+        let is_assigned = mutability.is_some() && self.needs.passing == Passing::IntoClosure;
         if !has_drop_order(ty) && !is_assigned {
             return false;
         }
         // Naming an unused argument would hide its warning, which a `let` gives anew.
-        let body = self.demands.body;
+        let body = self.needs.body;
         self.capturing &= *counts_as_used || (body.has(name) && !body.rebinds(name));
         if self.capturing {
             self.captures.push(quote!(#cfg let _ = &#name;));
@@ -179,8 +181,8 @@ impl Arranger<'_> {
         true
     }
 
-    fn lend(&mut self, parameter: &mut PatType, cfg: &TokenStream) {
-        let body = self.demands.body;
+    fn borrow(&mut self, parameter: &mut PatType, cfg: &TokenStream) {
+        let body = self.needs.body;
         match (bare_type(&parameter.ty), pattern::plain_name(&parameter.pat)) {
             (Type::Reference(ty), Some(name)) if ty.mutability.is_some() && body.has(name) => {
                 self.captures.push(quote!(#cfg let _ = &mut *#name;));
@@ -205,23 +207,23 @@ struct Named {
     unpack: Option<Pat>,
 }
 
-fn name(parameter: &mut PatType, position: usize, demands: &Demands<'_>) -> Named {
+fn name(parameter: &mut PatType, position: usize, needs: &Needs<'_>) -> Named {
     let bindings = pattern::bindings(&parameter.pat);
-    let is_wanted = |name| demands.options.has(name);
-    let is_mentioned = |name| is_wanted(name) || demands.body.has(name);
+    let is_wanted = |name| needs.options.has(name);
+    let is_mentioned = |name| is_wanted(name) || needs.body.has(name);
     let is_reference = matches!(bare_type(&parameter.ty), Type::Reference(_));
     let plain = pattern::plain_name(&parameter.pat);
     let rebuilt = pattern::rebuild(&parameter.pat).filter(|_| plain.is_some() || !is_reference);
-    let idle = plain.filter(|name| name.to_string().starts_with('_') && !is_mentioned(name));
-    let stays = (plain.is_some() && idle.is_none())
-        || matches!(demands.passing, Passing::AsNeeded | Passing::LentToFuture)
-        || demands.observed
+    let unused = plain.filter(|name| name.to_string().starts_with('_') && !is_mentioned(name));
+    let stays = (plain.is_some() && unused.is_none())
+        || matches!(needs.passing, Passing::AsNeeded | Passing::BorrowedByFuture)
+        || needs.observed
         || bindings.iter().any(|binding| is_wanted(&binding.ident));
-    if stays && idle.is_none() && (rebuilt.is_some() || !demands.forwarded) {
+    if stays && unused.is_none() && (rebuilt.is_some() || !needs.forwarded) {
         let variables = bindings.iter().map(|binding| Variable {
             name: binding.ident.clone(),
             mutability: binding.mutability.filter(|_| binding.by_ref.is_none()),
-            counts_as_used: demands.forwarded || is_wanted(&binding.ident),
+            counts_as_used: needs.forwarded || is_wanted(&binding.ident),
         });
         return Named {
             variables: variables.collect(),
@@ -229,11 +231,12 @@ fn name(parameter: &mut PatType, position: usize, demands: &Demands<'_>) -> Name
             unpack: None,
         };
     }
-    // A `_guard` keeps its spelling, but as a generated name clippy lets it be passed on.
-    let spelling = idle.map_or_else(|| format!("__arg{position}"), Ident::to_string);
+    // A name such as `_guard` keeps its spelling but gets a generated span, so that clippy does not
+    // object when it is passed on.
+    let spelling = unused.map_or_else(|| format!("__arg{position}"), Ident::to_string);
     let name = Ident::new(&spelling, generated_at(parameter.pat.span()));
-    let needs_unpacking = idle.is_none() && !matches!(*parameter.pat, Pat::Wild(_));
-    // Only a `ref mut` binding needs this, and then it does.
+    let needs_unpacking = unused.is_none() && !matches!(*parameter.pat, Pat::Wild(_));
+    // The new parameter must be `mut` if the pattern has a `ref mut` binding.
     let by_mut = bindings.iter().find_map(|binding| binding.by_ref.and(binding.mutability));
     let mutability = by_mut.filter(|_| !is_reference).map(|_| Default::default());
     let old = std::mem::replace(&mut *parameter.pat, parse_quote!(#mutability #name));

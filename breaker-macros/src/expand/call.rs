@@ -40,7 +40,7 @@ pub fn guarded_call(
         match guard.falls_back_on_failure {
             true => quote!(break #label #private::Cause::#variant(#why)),
             false if variant == "TimedOut" => {
-                let answer = error(guard, "give_up", &why);
+                let answer = error(guard, "timed_out", &why);
                 quote!(return #answer)
             }
             false => quote!(break #label #why),

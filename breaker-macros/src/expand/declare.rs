@@ -10,10 +10,10 @@
 //!     static __BREAKER: Breaker = {
 //!         let mut config = DEFAULTS;
 //!         set(&mut config, Opt::threshold, Value::Number(3));
-//!         agree(&config, Opt::threshold);
+//!         check_conflicts(&config, Opt::threshold);
 //!         single(Naming::Marker(type_name::<__Here>), config)
 //!     };
-//!     submit! { Listing::Single(&__BREAKER) }
+//!     submit! { list_single(&__BREAKER) }
 //!     &__BREAKER
 //! }
 //! ```
@@ -22,7 +22,7 @@
 
 use super::private_at;
 use crate::check::{Declaration, Shape};
-use crate::options::{Given, Kind};
+use crate::parse::options::{Argument, Kind};
 use crate::tokens::{bare_expr, generated_at, hidden};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
@@ -36,14 +36,14 @@ pub fn declaration(
 ) -> TokenStream {
     let private = private_at(runtime, Span::call_site());
     let config = hidden("__config");
-    let (mut sets, mut agreements) = (TokenStream::new(), TokenStream::new());
-    for given in &declaration.settings {
-        let (span, private, option) = located(runtime, given);
-        let value = value(&private, given);
+    let (mut sets, mut checks) = (TokenStream::new(), TokenStream::new());
+    for argument in &declaration.settings {
+        let (span, private, option) = located(runtime, argument);
+        let value = value(&private, argument);
         sets.extend(quote_spanned!(span=> #private::set(&mut #config, #option, #value);));
-        agreements.extend(quote_spanned!(span=> #private::agree(&#config, #option);));
-        if let Some(timeout) = timeout.filter(|_| given.word.name == "slow_call") {
-            agreements.extend(quote_spanned!(span=> #private::slow_before(&#config, #timeout);));
+        checks.extend(quote_spanned!(span=> #private::check_conflicts(&#config, #option);));
+        if let Some(timeout) = timeout.filter(|_| argument.word.name == "slow_call") {
+            checks.extend(quote_spanned!(span=> #private::check_slow_call(&#config, #timeout);));
         }
     }
     let mutability = (!sets.is_empty()).then(|| quote!(mut));
@@ -60,11 +60,11 @@ pub fn declaration(
         ),
     };
     let (ty, listing, build) = match declaration.shape {
-        Shape::Single => (quote!(Breaker), quote!(Single), quote!(single(#naming, #config))),
+        Shape::Single => (quote!(Breaker), quote!(list_single), quote!(single(#naming, #config))),
         Shape::Keyed => {
-            let given = declaration.max_keys.as_ref().map(|given| amount(runtime, given));
-            let max_keys = given.unwrap_or_else(|| quote!(#private::MAX_KEYS));
-            (quote!(KeyedBreaker), quote!(Keyed), quote!(keyed(#naming, #config, #max_keys)))
+            let argument = declaration.max_keys.as_ref().map(|argument| amount(runtime, argument));
+            let max_keys = argument.unwrap_or_else(|| quote!(#private::MAX_KEYS));
+            (quote!(KeyedBreaker), quote!(list_keyed), quote!(keyed(#naming, #config, #max_keys)))
         }
     };
     quote!({
@@ -72,34 +72,34 @@ pub fn declaration(
         static __BREAKER: #private::#ty = {
             let #mutability #config = #private::DEFAULTS;
             #sets
-            #agreements
+            #checks
             #private::#build
         };
-        #private::submit! { #private::Listing::#listing(&__BREAKER) }
+        #private::submit! { #private::#listing(&__BREAKER) }
         &__BREAKER
     })
 }
 
 /// The checked value of an option that is not part of a `Config`, as a constant `u64`.
-pub fn amount(runtime: &Path, given: &Given) -> TokenStream {
-    let (span, private, option) = located(runtime, given);
-    let value = value(&private, given);
+pub fn amount(runtime: &Path, argument: &Argument) -> TokenStream {
+    let (span, private, option) = located(runtime, argument);
+    let value = value(&private, argument);
     quote_spanned!(span=> #private::amount(#option, #value))
 }
 
-/// The span of an option's value, with the hidden module and the option's own name put there.
-fn located(runtime: &Path, given: &Given) -> (Span, TokenStream, TokenStream) {
-    let span = generated_at(given.value.span());
+/// The span of an option's value, and the paths of `__private` and of the option with that span.
+fn located(runtime: &Path, argument: &Argument) -> (Span, TokenStream, TokenStream) {
+    let span = generated_at(argument.value.span());
     let private = private_at(runtime, span);
-    let name = Ident::new(given.word.name, span);
+    let name = Ident::new(argument.word.name, span);
     let option = quote_spanned!(span=> #private::Opt::#name);
     (span, private, option)
 }
 
-/// Says what was written, without judging it: the runtime's rules have the sentences.
-fn value(private: &TokenStream, given: &Given) -> TokenStream {
-    let expr = bare_expr(&given.value);
-    let value = match (expr, given.word.kind) {
+/// Turns what was written into a `Value` without judging it. The runtime's rules word the errors.
+fn value(private: &TokenStream, argument: &Argument) -> TokenStream {
+    let expr = bare_expr(&argument.value);
+    let value = match (expr, argument.word.kind) {
         (Expr::Lit(ExprLit { lit, .. }), _) => literal(lit, 1),
         (Expr::Unary(ExprUnary { op: UnOp::Neg(_), expr, .. }), _) => match bare_expr(expr) {
             Expr::Lit(ExprLit { lit: lit @ Lit::Int(_), .. }) => literal(lit, -1),

@@ -1,9 +1,9 @@
-//! The expression that gets hold of a function's breaker.
+//! The expression that gives a function its breaker.
 
 use super::{declare, private_at};
 use crate::check::{Flavour, Guard, Source};
-use crate::mentions::Mentions;
-use crate::pattern;
+use crate::parse::mentions::Mentions;
+use crate::parse::pattern;
 use crate::tokens::{bare_expr, generated_at, is_shared_reference};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -22,7 +22,7 @@ pub fn hold(guard: &Guard, timeout: Option<&Ident>) -> TokenStream {
             let span = generated_at(breaker.span());
             let private = private_at(&guard.runtime, span);
             // Cloning an `Arc` is a write that every thread shares, so it is avoided where it can be.
-            let method = if can_borrow(guard, breaker) { "lend" } else { "hold" };
+            let method = if can_borrow(guard, breaker) { "borrow" } else { "hold" };
             let method = Ident::new(method, span);
             quote_spanned!(span=> #private::Source::#method(&(#breaker)))
         }
@@ -36,7 +36,8 @@ pub fn hold(guard: &Guard, timeout: Option<&Ident>) -> TokenStream {
     }
 }
 
-/// Whether `place` can stay borrowed while the body runs: a static, or behind a shared reference.
+/// Whether `place` can stay borrowed while the body runs. It can if it is a static, or if it is
+/// behind a shared reference.
 fn can_borrow(guard: &Guard, place: &Expr) -> bool {
     let root = match bare_expr(place) {
         Expr::Field(field) => return can_borrow(guard, &field.base),
@@ -46,7 +47,7 @@ fn can_borrow(guard: &Guard, place: &Expr) -> bool {
     let inputs = &guard.function.signature.inputs;
     match root.and_then(|root| inputs.iter().find(|input| binds(input, root))) {
         // A returned future may outlive the arguments.
-        Some(input) => is_lent_shared(input) && !matches!(guard.flavour, Flavour::AsyncTail(_)),
+        Some(input) => is_shared_borrow(input) && !matches!(guard.flavour, Flavour::AsyncTail(_)),
         None => true,
     }
 }
@@ -58,7 +59,7 @@ fn binds(input: &FnArg, name: &Ident) -> bool {
     }
 }
 
-fn is_lent_shared(input: &FnArg) -> bool {
+fn is_shared_borrow(input: &FnArg) -> bool {
     match input {
         FnArg::Receiver(receiver) => matches!(receiver.kind, ReceiverKind::Reference(_, _, None)),
         FnArg::Typed(typed) => is_shared_reference(&typed.ty),
@@ -69,7 +70,7 @@ fn is_lent_shared(input: &FnArg) -> bool {
 pub fn needs_an_argument(guard: &Guard, tokens: TokenStream) -> bool {
     let mentions = Mentions::of(tokens);
     let inputs = guard.function.signature.inputs.iter();
-    inputs.filter(|input| !is_lent_shared(input)).any(|input| match input {
+    inputs.filter(|input| !is_shared_borrow(input)).any(|input| match input {
         FnArg::Receiver(_) => mentions.has_keyword("self"),
         FnArg::Typed(typed) => {
             pattern::bindings(&typed.pat).iter().any(|it| mentions.has(&it.ident))

@@ -1,4 +1,4 @@
-//! Writes out a checked plan.
+//! The last stage: writes out a checked plan. It cannot fail.
 
 mod arguments;
 mod call;
@@ -6,10 +6,10 @@ mod declare;
 mod hold;
 
 use crate::check::{Fallback, Flavour, Guard, Judge, Source};
-use crate::function::{Block, Function};
-use crate::mentions::Mentions;
+use crate::parse::function::{Block, Function};
+use crate::parse::mentions::Mentions;
 use crate::tokens::{generated_at, hidden, map_leaves};
-use arguments::{Arguments, Demands, Passing};
+use arguments::{Arguments, Needs, Passing};
 pub use declare::declaration;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -27,13 +27,13 @@ pub fn guard(guard: Guard) -> TokenStream {
     let (passing, moves) = match (&guard.flavour, keeps_arguments) {
         (Flavour::Sync, false) => (Passing::IntoClosure, false),
         (Flavour::Async(_), false) => (Passing::IntoFuture, true),
-        (Flavour::Async(_), true) => (Passing::LentToFuture, false),
+        (Flavour::Async(_), true) => (Passing::BorrowedByFuture, false),
         (Flavour::AsyncTail(tail), false) => (Passing::AsNeeded, tail.is_move),
         (Flavour::Sync | Flavour::AsyncTail(_), true) => (Passing::AsNeeded, false),
     };
     let Arguments { outside, inside, forward } = arguments::arrange(
         &mut signature,
-        &Demands {
+        &Needs {
             passing,
             body: &Mentions::of(body.statements()),
             options: &Mentions::of(option_tokens(&guard)),
@@ -46,8 +46,8 @@ pub fn guard(guard: Guard) -> TokenStream {
 
     let timeout_name = Ident::new("__TIMEOUT", Span::call_site());
     let timeout = guard.timeout.as_ref().map(|_| &timeout_name);
-    let timeout_constant = guard.timeout.as_ref().map(|given| {
-        let nanos = declare::amount(&guard.runtime, given);
+    let timeout_constant = guard.timeout.as_ref().map(|argument| {
+        let nanos = declare::amount(&guard.runtime, argument);
         quote!(const #timeout_name: ::core::primitive::u64 = #nanos;)
     });
     let (breaker, hold) = (hidden("__breaker"), hold::hold(&guard, timeout));

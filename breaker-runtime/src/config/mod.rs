@@ -1,43 +1,105 @@
 //! What a breaker can be told: the options, their defaults and every rule on their values.
 
 mod builder;
-mod option;
+mod conflict;
+mod range;
 mod rules;
+mod table;
 mod value;
 
+use range::Setting;
 use std::{error::Error, fmt};
 
 pub use builder::ConfigBuilder;
-pub use option::Opt;
-pub(crate) use option::Setting;
-pub(crate) use rules::{Extent, Nanos, Rules};
-pub use value::Value;
-pub(crate) use value::WHOLE;
+pub(crate) use rules::{Rules, WindowSize};
+pub use table::Opt;
+pub(crate) use value::{BASIS_POINTS, MILLI, Nanos, SECOND};
+pub use value::{Count, Span, Value};
 
-/// A breaker's options, known to be valid.
+/// A breaker's options, known to be valid. Two configs are equal if they act alike.
 ///
 /// ```
 /// use breaker_runtime::Config;
 ///
 /// let config = Config::builder().failure_rate("50%").open_for("10s").build()?;
 /// assert_ne!(config, Config::default());
+/// assert_eq!(Config::builder().jitter("off").build()?, Config::default());
 ///
 /// let error = Config::builder().threshold(0).build().unwrap_err();
 /// assert_eq!(error.to_string(), "`threshold` must be at least 1");
 /// # Ok::<(), breaker_runtime::ConfigError>(())
 /// ```
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone)]
 pub struct Config {
-    // Only what was given is kept, since some defaults depend on other options.
-    pub(crate) settings: [Setting; Opt::OF_BREAKER.len()],
+    /// Only what was given is kept, since some defaults depend on other options.
+    given: [Option<Setting>; Opt::OF_BREAKER.len()],
 }
 
 impl Config {
-    pub(crate) const DEFAULT: Self = Self { settings: [Setting::Default; Opt::OF_BREAKER.len()] };
+    pub(crate) const DEFAULT: Self = Self { given: [None; Opt::OF_BREAKER.len()] };
 
-    /// Starts from the defaults.
-    pub fn builder() -> ConfigBuilder {
-        ConfigBuilder::on_top_of(Self::DEFAULT)
+    /// Gives an option a value, if that value is good on its own.
+    pub(crate) const fn set(&mut self, option: Opt, value: Value) -> Result<(), ConfigError> {
+        match option.check(value) {
+            Ok(setting) => self.given[option as usize] = Some(setting),
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
+
+    /// Puts an option back to its default.
+    pub(crate) fn unset(&mut self, option: Opt) {
+        self.given[option as usize] = None;
+    }
+
+    /// The amount that was given for an option, unless it was left out or turned off.
+    pub(crate) const fn given(&self, option: Opt) -> Option<u64> {
+        match self.given[option as usize] {
+            Some(setting) => setting.amount(),
+            None => None,
+        }
+    }
+
+    pub(crate) const fn has(&self, option: Opt) -> bool {
+        self.given(option).is_some()
+    }
+
+    pub(crate) const fn has_rate(&self) -> bool {
+        self.has(Opt::failure_rate) || self.has(Opt::slow_rate)
+    }
+
+    /// What was given for an option, or else its default in the table.
+    const fn setting(&self, option: Opt) -> Setting {
+        match self.given[option as usize] {
+            Some(setting) => setting,
+            None => option.row().default,
+        }
+    }
+
+    /// [`setting`](Self::setting) for an option that cannot be off.
+    const fn amount(&self, option: Opt) -> u64 {
+        self.setting(option).amount().expect("the option cannot be off")
+    }
+}
+
+impl Opt {
+    const fn check(self, value: Value) -> Result<Setting, ConfigError> {
+        match self.row().range.check(value) {
+            Ok(setting) => Ok(setting),
+            Err(sentence) => Err(ConfigError { option: self, sentence }),
+        }
+    }
+
+    /// Checks the value of an option that belongs to a call and not to a [`Config`].
+    pub(crate) const fn check_amount(self, value: Value) -> Result<u64, ConfigError> {
+        match self.check(value) {
+            Ok(setting) => Ok(setting.amount().expect("the option cannot be turned off")),
+            Err(error) => Err(error),
+        }
+    }
+
+    pub(crate) const fn default_amount(self) -> u64 {
+        self.row().default.amount().expect("the option has a default")
     }
 }
 
@@ -46,6 +108,14 @@ impl Default for Config {
         Self::DEFAULT
     }
 }
+
+impl PartialEq for Config {
+    fn eq(&self, other: &Self) -> bool {
+        self.rules() == other.rules()
+    }
+}
+
+impl Eq for Config {}
 
 impl fmt::Debug for Config {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

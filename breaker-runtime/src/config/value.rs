@@ -2,8 +2,13 @@
 
 use std::time::Duration;
 
-/// Percentages are kept in hundredths of a percent, so this is 100%.
-pub(crate) const WHOLE: u64 = 10_000;
+/// A span of time in nanoseconds.
+pub(crate) type Nanos = u64;
+pub(crate) const MILLI: Nanos = 1_000_000;
+pub(crate) const SECOND: Nanos = 1000 * MILLI;
+
+/// Percentages are kept in basis points, or hundredths of a percent. This many make 100%.
+pub(crate) const BASIS_POINTS: u64 = 10_000;
 
 /// What the attribute, the builder and a settings file all reduce their input to.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -14,7 +19,7 @@ pub enum Value {
     Number(i128),
     /// A duration.
     Time(Duration),
-    /// Hundredths of a percent.
+    /// A percentage, in basis points.
     Share(u64),
     /// `true` or `false`.
     Flag(bool),
@@ -33,7 +38,7 @@ impl Value {
         Self::Time(Duration::new(seconds, nanos))
     }
 
-    /// `"off"` or a percentage: the text that can be read at compile time.
+    /// Reads `"off"` or a percentage. A duration cannot be parsed in a `const fn`.
     pub const fn word(text: &str) -> Self {
         match text.as_bytes() {
             b"off" => Self::Off,
@@ -42,7 +47,7 @@ impl Value {
         }
     }
 
-    /// A duration, `"off"` or a percentage.
+    /// Reads a duration, `"off"` or a percentage.
     pub(crate) fn text(text: &str) -> Self {
         humantime::parse_duration(text).map_or_else(|_| Self::word(text), Self::Time)
     }
@@ -66,13 +71,17 @@ const fn percentage(mut digits: &[u8]) -> Value {
     Value::Share(share.saturating_add(hundredths as u64))
 }
 
-/// A whole number, or `"off"`.
+/// What the builder takes for a count that can be off: a `u32`, or `"off"`.
+///
+/// Only this crate implements it.
 pub trait Count {
     #[doc(hidden)]
     fn value(self) -> Value;
 }
 
-/// A [`Duration`], a string such as `"1m 30s"`, or `"off"`.
+/// What the builder takes for a duration: a [`Duration`], a string such as `"1m 30s"`, or `"off"`.
+///
+/// Only this crate implements it.
 pub trait Span {
     #[doc(hidden)]
     fn value(self) -> Value;

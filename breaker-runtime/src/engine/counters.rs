@@ -1,8 +1,8 @@
 //! Counts that the fast path keeps outside the lock, until the next step folds them in.
 //!
-//! A success is always counted *under a stamp*. A thread can be paused between seeing the gate and
-//! counting, while the breaker opens and closes again; the stamp is what keeps that success from
-//! acting on the new period.
+//! Every counter of successes carries the stamp of the period that it counts for. A thread can be
+//! paused between reading the gate and counting, while the breaker opens and closes again. The stamp
+//! keeps that late success from acting on the new period.
 
 use super::slot::{self, SLOTS};
 use crate::machine::{Machine, Stamp};
@@ -11,35 +11,34 @@ use once_cell::race::OnceBox;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// One thread's counts. Only that thread writes here, so a plain load and store will do.
-// Two cache lines, since x86 fetches them in pairs.
+// It takes two cache lines, since x86 fetches them in pairs.
 #[repr(align(128))]
-struct Lane {
+struct ThreadCounters {
     /// Changed only under the lock, just after a fold.
     stamp: AtomicU64,
     successes: AtomicU64,
     rejected: AtomicU64,
 }
 
-/// How much of one lane the machine already has. Kept under the lock.
+/// One thread's counts as of the last fold. It is kept under the lock.
 #[derive(Debug)]
-pub(super) struct Folded {
+pub(super) struct LastSeen {
     slot: u8,
     successes: u64,
     rejected: u64,
 }
 
-/// The shared counter has this many bits of count under the low bits of its stamp. A full counter
-/// sends one call down the slow path, which empties it.
+/// The shared counter of successes is one word: a count in this many low bits, and as much of the
+/// stamp as fits above it. When the count is full, one call takes the slow path, which empties it.
 const COUNT_BITS: u32 = 16;
 const COUNT_MASK: u64 = (1 << COUNT_BITS) - 1;
 
-// In this order, so that a key's breaker has what it writes beside its reference count.
-#[repr(C)]
 pub(super) struct Counters {
+    /// These two serve the threads that have no counters of their own.
     shared_successes: AtomicU64,
     shared_rejected: AtomicU64,
-    lanes: OnceBox<[OnceBox<Lane>; SLOTS]>,
-    /// Off for a key's breaker, whose size must not grow with the number of threads.
+    by_thread: OnceBox<[OnceBox<ThreadCounters>; SLOTS]>,
+    /// Whether a thread may have counters of its own.
     per_thread: bool,
 }
 
@@ -49,17 +48,17 @@ impl Counters {
             Self {
                 shared_successes: AtomicU64::new(0),
                 shared_rejected: AtomicU64::new(0),
-                lanes: OnceBox::new(),
+                by_thread: OnceBox::new(),
                 per_thread,
             }
         }
     }
 
-    /// Counts in this thread's own lane, if it has one under this stamp.
+    /// Counts in this thread's own counters, if it has them and they carry this stamp.
     #[inline(always)]
     pub(super) fn count_own_success(&self, stamp: Stamp) -> bool {
-        match self.lane(slot::current()) {
-            Some(lane) if lane.stamp.load(Relaxed) == stamp.0 => increment(&lane.successes),
+        match self.of_thread(slot::current()) {
+            Some(own) if own.stamp.load(Relaxed) == stamp.0 => increment(&own.successes),
             _ => return false,
         }
         true
@@ -80,8 +79,8 @@ impl Counters {
     /// `false` if the call must take the slow path instead.
     #[inline(always)]
     pub(super) fn count_rejection(&self) -> bool {
-        match self.lane(slot::current()) {
-            Some(lane) => increment(&lane.rejected),
+        match self.of_thread(slot::current()) {
+            Some(own) => increment(&own.rejected),
             None if self.own_slot().is_some() => return false,
             None => _ = self.shared_rejected.fetch_add(1, Relaxed),
         }
@@ -89,21 +88,21 @@ impl Counters {
     }
 
     /// Hands the machine everything counted since the last fold.
-    pub(super) fn fold(&self, folded: &mut [Folded], machine: &mut Machine) {
-        // Sampled once, as absorbing may itself end the period.
+    pub(super) fn fold(&self, last_seen: &mut [LastSeen], machine: &mut Machine) {
+        // This is read first, since recording the successes may itself end the period.
         let shared_stamp = machine.ordinary_stamp();
         if self.shared_successes.load(Relaxed) & COUNT_MASK != 0 {
             let word = self.shared_successes.fetch_and(!COUNT_MASK, Relaxed);
-            machine.absorb(shared_stamp, word & COUNT_MASK);
+            machine.record_deferred(shared_stamp, word & COUNT_MASK);
         }
         if self.shared_rejected.load(Relaxed) != 0 {
             machine.totals.rejected += self.shared_rejected.swap(0, Relaxed);
         }
-        for folded in folded {
-            let Some(lane) = self.lane(folded.slot) else { continue };
-            let stamp = Stamp(lane.stamp.load(Relaxed));
-            machine.absorb(stamp, growth(&lane.successes, &mut folded.successes));
-            machine.totals.rejected += growth(&lane.rejected, &mut folded.rejected);
+        for seen in last_seen {
+            let Some(own) = self.of_thread(seen.slot) else { continue };
+            let stamp = Stamp(own.stamp.load(Relaxed));
+            machine.record_deferred(stamp, growth(&own.successes, &mut seen.successes));
+            machine.totals.rejected += growth(&own.rejected, &mut seen.rejected);
         }
     }
 
@@ -116,17 +115,17 @@ impl Counters {
         }
     }
 
-    /// Gives this thread a lane under `stamp`. Only under the lock, after a fold.
-    pub(super) fn enrol(&self, folded: &mut Vec<Folded>, stamp: Stamp) {
+    /// Gives this thread its own counters, with `stamp`. Call it under the lock, after a fold.
+    pub(super) fn register(&self, last_seen: &mut Vec<LastSeen>, stamp: Stamp) {
         let Some(slot) = self.own_slot() else { return };
-        let lanes = self.lanes.get_or_init(|| Box::new([const { OnceBox::new() }; SLOTS]));
-        let lane = lanes[usize::from(slot)].get_or_init(|| {
-            folded.push(Folded { slot, successes: 0, rejected: 0 });
+        let by_thread = self.by_thread.get_or_init(|| Box::new([const { OnceBox::new() }; SLOTS]));
+        let own = by_thread[usize::from(slot)].get_or_init(|| {
+            last_seen.push(LastSeen { slot, successes: 0, rejected: 0 });
             let zero = || AtomicU64::new(0);
-            Box::new(Lane { stamp: zero(), successes: zero(), rejected: zero() })
+            Box::new(ThreadCounters { stamp: zero(), successes: zero(), rejected: zero() })
         });
-        if lane.stamp.load(Relaxed) != stamp.0 {
-            lane.stamp.store(stamp.0, Relaxed);
+        if own.stamp.load(Relaxed) != stamp.0 {
+            own.stamp.store(stamp.0, Relaxed);
         }
     }
 
@@ -136,8 +135,8 @@ impl Counters {
     }
 
     #[inline(always)]
-    fn lane(&self, slot: u8) -> Option<&Lane> {
-        self.lanes.get()?[usize::from(slot)].get()
+    fn of_thread(&self, slot: u8) -> Option<&ThreadCounters> {
+        self.by_thread.get()?[usize::from(slot)].get()
     }
 }
 

@@ -1,4 +1,4 @@
-//! The machine's latest [`Shortcut`], where callers can read it without the lock.
+//! The machine's latest [`FastPath`], where callers can read it without the lock.
 //!
 //! One word says what to do; its low three bits say how to read the rest:
 //!
@@ -6,15 +6,15 @@
 //! |-------|-------------------------------------------|-----------------|
 //! | `001` | admit; the word *is* the call's stamp     | the period      |
 //! | `x11` | admit, and time the call for `slow_call`  | the period      |
-//! | `1x1` | admit, and mind the time window's bucket  | the period      |
+//! | `1x1` | admit, and check the window's bucket end  | the period      |
 //! | `010` | refuse until a deadline                   | the deadline    |
 //! | `110` | refuse all but a probe's own calls        | the deadline    |
 //! | `100` | refuse: forced open                       |                 |
 //! | `000` | ask the machine                           |                 |
 
-use crate::machine::{Moment, Refusal, Role, Shortcut, Stamp, State, Ticket};
+use crate::environment::Environment;
+use crate::machine::{FastPath, Moment, Refusal, Role, Stamp, State, Ticket};
 use crate::sync::{AtomicU64, const_unless_loom};
-use crate::world::World;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 const ASK: u64 = 0b000;
@@ -22,14 +22,13 @@ const ADMIT: u64 = Role::Ordinary as u64;
 const TIMED: u64 = 0b010;
 const BUCKETED: u64 = 0b100;
 const OPEN: u64 = 0b010;
-const CROWDED: u64 = 0b110;
+const PROBES_FULL: u64 = 0b110;
 const FORCED_OPEN: u64 = 0b100;
 
-#[repr(C)]
 pub(super) struct Gate {
     word: AtomicU64,
-    // These three go with the word, and are written before it. A reader may pair an older word
-    // with a newer value, which only has its call judged as of that later step.
+    // These three belong to the word, and are written before it. A reader may see an older word with
+    // a newer value. That is harmless: its call is then judged as of the later step.
     slow_call: AtomicU64,
     bucket_end: AtomicU64,
     open_since: AtomicU64,
@@ -47,13 +46,13 @@ impl Word {
         stamp.is(Role::Ordinary).then_some(Ticket { stamp, started: Moment::NEVER })
     }
 
-    pub(super) fn timed_ticket(self, world: &World) -> Option<Ticket> {
-        self.stamp().map(|stamp| Ticket { stamp, started: world.now() })
+    pub(super) fn timed_ticket(self, environment: &Environment) -> Option<Ticket> {
+        self.stamp().map(|stamp| Ticket { stamp, started: environment.now() })
     }
 
     /// Whether a success under `stamp` may be counted without a look at the clock.
     #[inline(always)]
-    pub(super) fn is_plainly(self, stamp: Stamp) -> bool {
+    pub(super) fn is_exactly(self, stamp: Stamp) -> bool {
         self.0 == stamp.0
     }
 
@@ -91,12 +90,14 @@ impl Gate {
     }
 
     #[inline(always)]
-    pub(super) fn refusal(&self, word: Word, world: &World) -> Option<Refusal> {
+    pub(super) fn refusal(&self, word: Word, environment: &Environment) -> Option<Refusal> {
         match word.0 & Stamp::ROLE_MASK {
             OPEN => {
                 let until = word.deadline();
-                // A lagging clock must not make the wait seem longer than all of it.
-                let now = world.roughly_before(until)?.max(Moment(self.open_since.load(Relaxed)));
+                // The coarse clock lags, and must not make what is left exceed the whole wait.
+                let now = environment
+                    .coarse_now_if_before(until)?
+                    .max(Moment(self.open_since.load(Relaxed)));
                 Some(Refusal { state: State::Open, wait: until.since(now) })
             }
             FORCED_OPEN => Some(Refusal { state: State::ForcedOpen, wait: 0 }),
@@ -104,23 +105,24 @@ impl Gate {
         }
     }
 
-    pub(super) fn is_crowded(&self, world: &World) -> bool {
+    pub(super) fn are_probes_full(&self, environment: &Environment) -> bool {
         let word = self.read();
-        word.0 & Stamp::ROLE_MASK == CROWDED && world.roughly_before(word.deadline()).is_some()
+        word.0 & Stamp::ROLE_MASK == PROBES_FULL
+            && environment.coarse_now_if_before(word.deadline()).is_some()
     }
 
     /// Whether a success with this ticket, ending now, could decide nothing.
     #[inline]
-    pub(super) fn waves_through(&self, ticket: Ticket, world: &World) -> bool {
+    pub(super) fn can_skip_lock(&self, ticket: Ticket, environment: &Environment) -> bool {
         let word = self.read();
-        let is_before = |deadline| world.roughly_before(deadline).is_some();
+        let is_before = |deadline| environment.coarse_now_if_before(deadline).is_some();
         word.stamp() == Some(ticket.stamp)
             && (!word.has(TIMED) || is_before(ticket.started.plus(self.slow_call.load(Relaxed))))
             && (!word.has(BUCKETED) || is_before(Moment(self.bucket_end.load(Relaxed))))
     }
 
-    /// Only under the lock.
-    pub(super) fn publish(&self, shortcut: Shortcut) {
+    /// Must be called under the lock.
+    pub(super) fn publish(&self, fast_path: FastPath) {
         let flag_with = |flag, cell: &AtomicU64, value: Option<u64>| {
             value.inspect(|&value| update(cell, value)).map_or(0, |_| flag)
         };
@@ -128,25 +130,25 @@ impl Gate {
         let until_deadline = |kind, deadline: Moment| {
             deadline.0.checked_mul(1 << Stamp::ROLE_BITS).map_or(ASK, |shifted| shifted | kind)
         };
-        let word = match shortcut {
-            Shortcut::Admit { stamp, slow_call, bucket_end } => {
+        let word = match fast_path {
+            FastPath::Admit { stamp, slow_call, bucket_end } => {
                 stamp.0
                     | flag_with(TIMED, &self.slow_call, slow_call)
                     | flag_with(BUCKETED, &self.bucket_end, bucket_end.map(|end| end.0))
             }
-            Shortcut::Refuse { since, until } => {
+            FastPath::Open { since, until } => {
                 update(&self.open_since, since.0);
                 until_deadline(OPEN, until)
             }
-            Shortcut::RefuseCrowd { until } => until_deadline(CROWDED, until),
-            Shortcut::RefuseForced => FORCED_OPEN,
-            Shortcut::None => ASK,
+            FastPath::ProbesFull { until } => until_deadline(PROBES_FULL, until),
+            FastPath::ForcedOpen => FORCED_OPEN,
+            FastPath::None => ASK,
         };
         update(&self.word, word);
     }
 }
 
-/// Writes only a change: any write would take the cache line from every core that reads it.
+/// Writes only if the value differs, since a write takes the cache line from every core that reads it.
 fn update(cell: &AtomicU64, value: u64) {
     if cell.load(Relaxed) != value {
         cell.store(value, Release);

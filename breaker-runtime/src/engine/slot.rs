@@ -3,8 +3,8 @@
 use crate::sync::{per_thread, unpoisoned};
 use std::cell::Cell;
 
-/// One for each `u8`, so that indexing needs no bounds check. The last two stand for "no slot",
-/// and threads beyond the other 254 share one counter.
+/// There is a slot for each `u8`, so that indexing needs no bounds check. The last two mean "no
+/// slot". Threads beyond the first 254 share one counter.
 pub(super) const SLOTS: usize = 1 << u8::BITS;
 
 const UNCLAIMED: u8 = u8::MAX;
@@ -16,7 +16,7 @@ per_thread! {
 }
 
 per_thread! {
-    static LEASE: Lease = Lease(Cell::new(None));
+    static GUARD: SlotGuard = SlotGuard(Cell::new(None));
 }
 
 // The lock also orders a slot's last writes before its next owner's first read.
@@ -27,7 +27,7 @@ loom::lazy_static! {
     static ref TAKEN: crate::sync::Mutex<[bool; SLOTS]> = crate::sync::Mutex::new([false; SLOTS]);
 }
 
-/// This thread's slot, or one that never has a lane.
+/// This thread's slot. If it has none, this is an index at which there are never any counters.
 #[inline(always)]
 pub(super) fn current() -> u8 {
     SLOT.with(Cell::get)
@@ -36,16 +36,16 @@ pub(super) fn current() -> u8 {
 /// This thread's slot, claimed now if it has not asked before.
 pub(super) fn claim() -> Option<u8> {
     if current() == UNCLAIMED {
-        let slot = LEASE.try_with(Lease::take_free_slot).ok().flatten();
+        let slot = GUARD.try_with(SlotGuard::take_free_slot).ok().flatten();
         SLOT.with(|cell| cell.set(slot.unwrap_or(DENIED)));
     }
     Some(current()).filter(|&slot| slot != DENIED)
 }
 
 /// Hands the slot back when the thread exits.
-struct Lease(Cell<Option<u8>>);
+struct SlotGuard(Cell<Option<u8>>);
 
-impl Lease {
+impl SlotGuard {
     fn take_free_slot(&self) -> Option<u8> {
         let mut taken = unpoisoned(TAKEN.lock());
         let slot = (0..DENIED).find(|&slot| !taken[usize::from(slot)])?;
@@ -57,7 +57,7 @@ impl Lease {
 
 // Loom tears down its statics before a model's thread-locals, and each run starts afresh.
 #[cfg(not(breaker_loom))]
-impl Drop for Lease {
+impl Drop for SlotGuard {
     fn drop(&mut self) {
         // A later destructor may still make calls, when the slot already has a new owner.
         SLOT.with(|cell| cell.set(DENIED));

@@ -7,7 +7,8 @@ use crate::config::Nanos;
 pub(crate) struct Moment(pub(crate) u64);
 
 impl Moment {
-    /// Stands for "not timed": no time has ever passed since it.
+    /// Marks a call that was not timed. It is later than any other moment, so the time since it
+    /// is always zero.
     pub(crate) const NEVER: Self = Self(u64::MAX);
 
     #[inline]
@@ -21,7 +22,7 @@ impl Moment {
     }
 }
 
-/// A duration in the machine's unit; one of over 584 years is simply the longest.
+/// A duration in nanoseconds. One of over 584 years saturates.
 pub(crate) fn nanos(duration: std::time::Duration) -> Nanos {
     duration.as_nanos().try_into().unwrap_or(Nanos::MAX)
 }

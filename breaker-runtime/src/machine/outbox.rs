@@ -1,4 +1,4 @@
-//! Changes that wait to be told to listeners, in order.
+//! A queue of the changes that listeners have not been told of yet.
 
 use super::{Reason, State};
 use std::collections::VecDeque;

@@ -8,18 +8,24 @@ use std::time::Duration;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Outcome {
-    /// The dependency did its job.
+    /// The dependency answered.
     Success,
     /// A technical failure.
     Failure,
     /// Says nothing about its health: a declined card, a bad request.
     Ignored,
-    /// A failure with the dependency's own advice. If it opens the breaker, the wait is at least
-    /// this long, up to five minutes or `max_open_for`, whichever is more.
+    /// A failure where the dependency said when to come back. If it opens the breaker, the wait is
+    /// at least this long, up to five minutes or `max_open_for`, whichever is more.
     RetryAfter(Duration),
 }
 
 impl Outcome {
+    /// The default verdict on a `Result`: every `Err` is a failure.
+    #[inline(always)]
+    pub(crate) fn of<T, E>(result: &Result<T, E>) -> Self {
+        if result.is_ok() { Self::Success } else { Self::Failure }
+    }
+
     #[inline]
     pub(crate) fn is_failure(self) -> bool {
         matches!(self, Self::Failure | Self::RetryAfter(_))
@@ -42,14 +48,16 @@ pub(crate) enum Role {
     Ordinary = 1,
     /// Admitted while ramping up.
     Ramp = 2,
+    /// Admitted while half-open.
     Probe = 3,
-    /// Made by the body of a call that is itself on trial.
+    /// Made by the body of a probe or a ramp-up call of the same breaker.
     Nested = 4,
     /// Would have been refused, but for `shadow`.
     Shadow = 5,
 }
 
-/// A period's number above three bits of [`Role`]: one word, so that the fast path can compare it.
+/// The period in which a call was admitted, and its [`Role`] in the low three bits. It is one word
+/// so that the fast path can check both with one comparison.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Stamp(pub(crate) u64);
 
@@ -71,6 +79,7 @@ impl Stamp {
     }
 }
 
+/// What an admitted call carries until it ends.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Ticket {
     pub(crate) stamp: Stamp,

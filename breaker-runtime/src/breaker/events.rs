@@ -1,0 +1,132 @@
+//! Telling listeners what a breaker did.
+
+use super::name::Name;
+use crate::machine::{Change, Reason, State};
+use crate::{environment::Environment, sync::unpoisoned};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Mutex};
+use std::{fmt, mem};
+
+/// Something that a breaker did: a change of state, a probe's result, or news from its fleet.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Event {
+    name: Name,
+    /// The state before.
+    pub from: State,
+    /// The state after. It equals `from` where there was no transition.
+    pub to: State,
+    /// Why, with its figures.
+    pub reason: Reason,
+    /// Its position among this breaker's events, starting at 1.
+    pub sequence: u64,
+}
+
+impl Event {
+    pub(crate) fn new(name: Name, Change { from, to, reason, sequence }: Change) -> Self {
+        Self { name, from, to, reason, sequence }
+    }
+
+    /// The breaker's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Tells the crate's own listeners, then the breaker's, then those to all breakers.
+    pub(super) fn announce(&self, own: &Listeners, environment: &Environment) {
+        inventory::iter::<BuiltInListener>().for_each(|listener| catch_panic(|| listener.0(self)));
+        own.tell(self);
+        environment.sandbox_global().or(&TO_ALL_BREAKERS).tell(self);
+    }
+}
+
+impl fmt::Display for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}: {} -> {} ({})", self.name, self.from, self.to, self.reason)
+    }
+}
+
+/// Calls `listener` for the events of every breaker, as
+/// [`Breaker::subscribe`](crate::Breaker::subscribe) does for one.
+pub fn subscribe(listener: impl Fn(&Event) + Send + Sync + 'static) -> Subscription {
+    Environment::of_this_thread().sandbox_global().or(&TO_ALL_BREAKERS).add(Arc::new(listener))
+}
+
+static TO_ALL_BREAKERS: Listeners = Listeners::new();
+
+/// A listener to all breakers that a cargo feature submits to the linker.
+pub(crate) struct BuiltInListener(pub(crate) fn(&Event));
+
+inventory::collect!(BuiltInListener);
+
+pub(crate) type Listener = Arc<dyn Fn(&Event) + Send + Sync>;
+
+/// A listener's place in a list. Unsubscribing empties it.
+#[derive(Default)]
+struct ListenerSlot(Mutex<Option<Listener>>);
+
+impl ListenerSlot {
+    fn listener(&self) -> Option<Listener> {
+        unpoisoned(self.0.lock()).clone()
+    }
+}
+
+impl fmt::Debug for ListenerSlot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Listener")
+    }
+}
+
+/// Keeps a listener subscribed. Dropping it unsubscribes; a call already under way on another
+/// thread still finishes.
+#[derive(Debug)]
+#[must_use = "dropping this unsubscribes; call `detach` to keep listening"]
+pub struct Subscription(Arc<ListenerSlot>);
+
+impl Subscription {
+    /// Keeps the listener subscribed for good.
+    pub fn detach(mut self) {
+        mem::take(&mut self.0);
+    }
+}
+
+impl Drop for Subscription {
+    fn drop(&mut self) {
+        // The binding makes the listener's destructor, which is user code, run after the unlock.
+        let _listener = unpoisoned(self.0.0.lock()).take();
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Listeners(Mutex<Vec<Arc<ListenerSlot>>>);
+
+impl Listeners {
+    pub(crate) const fn new() -> Self {
+        Self(Mutex::new(Vec::new()))
+    }
+
+    pub(crate) fn add(&self, listener: Listener) -> Subscription {
+        let slot = Arc::new(ListenerSlot(Mutex::new(Some(listener))));
+        let mut slots = unpoisoned(self.0.lock());
+        slots.retain(|slot| unpoisoned(slot.0.lock()).is_some());
+        slots.push(Arc::clone(&slot));
+        Subscription(slot)
+    }
+
+    fn tell(&self, event: &Event) {
+        let slots = unpoisoned(self.0.lock()).clone();
+        for listener in slots.iter().filter_map(|slot| slot.listener()) {
+            catch_panic(move || listener(event));
+        }
+    }
+}
+
+/// A listener's panic is not the fault of whichever call delivers the event, so it stops here. The
+/// panic hook has already reported it.
+fn catch_panic(listener: impl FnOnce()) {
+    let Err(payload) = catch_unwind(AssertUnwindSafe(listener)) else { return };
+    // The payload is user code too: its destructor may panic, and so may the next payload's.
+    if let Err(second) = catch_unwind(AssertUnwindSafe(|| drop(payload))) {
+        mem::forget(second);
+    }
+}

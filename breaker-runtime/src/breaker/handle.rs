@@ -1,0 +1,38 @@
+//! One type for a static breaker and for one that was made at run time.
+
+use super::instance::Breaker;
+use std::{ops::Deref, sync::Arc};
+
+/// A static or shared breaker. It derefs to [`Breaker`], and keeps it alive.
+#[derive(Clone, Debug)]
+pub struct Handle(Pointer);
+
+#[derive(Clone, Debug)]
+enum Pointer {
+    Static(&'static Breaker),
+    Shared(Arc<Breaker>),
+}
+
+impl Deref for Handle {
+    type Target = Breaker;
+
+    #[inline]
+    fn deref(&self) -> &Breaker {
+        match &self.0 {
+            Pointer::Static(breaker) => breaker,
+            Pointer::Shared(breaker) => breaker,
+        }
+    }
+}
+
+impl From<&'static Breaker> for Handle {
+    fn from(breaker: &'static Breaker) -> Self {
+        Self(Pointer::Static(breaker))
+    }
+}
+
+impl From<Arc<Breaker>> for Handle {
+    fn from(breaker: Arc<Breaker>) -> Self {
+        Self(Pointer::Shared(breaker))
+    }
+}

@@ -1,0 +1,186 @@
+//! One breaker: an engine, with a name and listeners.
+
+use super::events::{Event, Listeners, Subscription};
+use super::name::{Name, Naming};
+use super::retired::RetiredTotals;
+use crate::config::Config;
+use crate::engine::{Access, Engine};
+use crate::environment::{Environment, SandboxCopy};
+use crate::machine::{Machine, Snapshot, Source, State, Totals};
+use crate::sync::const_unless_loom;
+use once_cell::sync::OnceCell;
+use std::{fmt, mem, panic::Location, sync::Arc};
+
+/// Watches one dependency, and refuses calls to it while it is failing.
+///
+/// The attribute and [`breaker!`](crate::breaker!) declare static ones; [`Breaker::new`] makes
+/// one at run time.
+///
+/// ```
+/// use breaker_runtime::{Breaker, Config, State};
+/// use std::io;
+///
+/// let search = Breaker::new("search", Config::builder().threshold(1).build()?);
+/// let _ = search.call(|| Err::<(), _>(io::Error::other("no route to host")));
+/// assert_eq!(search.state(), State::Open);
+/// # Ok::<(), breaker_runtime::ConfigError>(())
+/// ```
+pub struct Breaker {
+    pub(crate) engine: Engine,
+    name: OnceCell<Name>,
+    pub(crate) site: Site,
+    origin: Origin,
+    pub(crate) listeners: Listeners,
+}
+
+/// Where in the source a breaker was declared or made.
+pub(crate) type Site = &'static Location<'static>;
+
+/// How a breaker came to be, and so what must happen when it is dropped.
+pub(crate) enum Origin {
+    /// A static. Its name is worked out on first use.
+    Declared(Naming),
+    /// From [`Breaker::new`]. The function takes it out of the registry.
+    Created(fn(&Breaker)),
+    /// One of a group, such as one key's breaker. The group keeps its totals.
+    Member(Arc<RetiredTotals>),
+    SandboxCopy,
+}
+
+impl Breaker {
+    const_unless_loom! {
+        pub(crate) fn declared(naming: Naming, site: Site, config: Config) -> Self {
+            Self {
+                engine: Engine::new(config, Environment::real(), true),
+                name: OnceCell::new(),
+                site,
+                origin: Origin::Declared(naming),
+                listeners: Listeners::new(),
+            }
+        }
+    }
+
+    pub(crate) fn named(
+        name: Name,
+        site: Site,
+        origin: Origin,
+        config: Config,
+        environment: Environment,
+    ) -> Self {
+        // A group may have thousands of members, whose size must not grow with the thread count.
+        let counts_per_thread = !matches!(origin, Origin::Member(_));
+        let engine = Engine::new(config, environment, counts_per_thread);
+        Self { engine, name: OnceCell::with_value(name), site, origin, listeners: Listeners::new() }
+    }
+
+    /// Its name in errors, logs and [`find`](crate::find).
+    pub fn name(&self) -> &str {
+        self.shareable_name()
+    }
+
+    /// Its state now. Once the wait is over this is `HalfOpen`. Reading it takes no probe slot.
+    pub fn state(&self) -> State {
+        self.control(|machine| machine.state())
+    }
+
+    /// Its state, rates and totals, as of one moment.
+    pub fn snapshot(&self) -> Snapshot {
+        self.control(|machine| machine.snapshot())
+    }
+
+    /// Refuses every call until [`reset`](Self::reset), even in `shadow`.
+    pub fn force_open(&self) {
+        self.control(|machine| machine.force_open(Source::Local));
+    }
+
+    /// Admits every call until [`reset`](Self::reset). Results only add to the totals.
+    pub fn force_closed(&self) {
+        self.control(|machine| machine.force_closed(Source::Local));
+    }
+
+    /// Closes at once, without a ramp-up, and forgets recent failures. The totals stay.
+    pub fn reset(&self) {
+        self.control(|machine| machine.reset(Source::Local));
+    }
+
+    /// Ends the wait of an open breaker, so that the next call is a probe. Does nothing otherwise.
+    pub fn probe_now(&self) {
+        self.control(Machine::probe_now);
+    }
+
+    /// Changes its options, keeping its state and totals. A wait that is under way ends when it
+    /// was going to. The window keeps its calls unless its size or kind changes.
+    pub fn reconfigure(&self, config: Config) {
+        self.control(|machine| machine.reconfigure(config.rules()));
+    }
+
+    /// Calls `listener` for each transition and probe result, in order.
+    ///
+    /// It runs on a thread that is using the breaker, outside every lock, so keep it short. It may
+    /// read, call or reset the breaker. If it panics, no caller is affected.
+    pub fn subscribe(&self, listener: impl Fn(&Event) + Send + Sync + 'static) -> Subscription {
+        self.sandbox_copy().or(self).listeners.add(Arc::new(listener))
+    }
+
+    /// Reads or steers the machine, or its copy if this thread is in a sandbox.
+    pub(crate) fn control<T>(&self, act: impl FnOnce(&mut Machine) -> T) -> T {
+        self.sandbox_copy().or(self).step(Access::Control, act)
+    }
+
+    /// Runs `act` on the machine, then tells listeners of whatever changed.
+    pub(crate) fn step<T>(&self, access: Access, act: impl FnOnce(&mut Machine) -> T) -> T {
+        let (result, has_changes) = self.engine.step(access, act);
+        if has_changes {
+            self.engine.deliver(|change| {
+                let event = Event::new(self.shareable_name().clone(), change);
+                event.announce(&self.listeners, &self.engine.environment);
+            });
+        }
+        result
+    }
+
+    /// [`reconfigure`](Self::reconfigure) for a caller that holds a lock of its own, under which
+    /// no listener may run. The caller must take another step after it has released that lock.
+    pub(crate) fn reconfigure_quietly(&self, config: &Config) {
+        let reconfigure = |machine: &mut Machine| machine.reconfigure(config.rules());
+        self.sandbox_copy().or(self).engine.step(Access::Control, reconfigure);
+    }
+
+    /// Leaves its totals at zero. No listener runs, so this is safe under another lock.
+    pub(crate) fn take_totals(&self) -> Totals {
+        self.engine.step(Access::Control, |machine| mem::take(&mut machine.totals)).0
+    }
+
+    #[inline(always)]
+    pub(crate) fn sandbox_copy(&self) -> SandboxCopy<Self> {
+        self.engine.environment.sandbox_copy(|environment| {
+            let (name, config) = (self.shareable_name().clone(), self.engine.config.clone());
+            Self::named(name, self.site, Origin::SandboxCopy, config, environment)
+        })
+    }
+
+    #[inline]
+    pub(crate) fn shareable_name(&self) -> &Name {
+        self.name.get_or_init(|| match self.origin {
+            // This happens once for each static, so the leak cannot grow.
+            Origin::Declared(naming) => Name::Static(Box::leak(Box::new(naming.resolve()))),
+            _ => unreachable!("every other breaker is made with its name"),
+        })
+    }
+}
+
+impl Drop for Breaker {
+    fn drop(&mut self) {
+        match &self.origin {
+            Origin::Created(unregister) => unregister(self),
+            Origin::Member(retired) => retired.add(self.take_totals()),
+            Origin::Declared(_) | Origin::SandboxCopy => {}
+        }
+    }
+}
+
+impl fmt::Debug for Breaker {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Breaker").field("name", &self.name()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,91 @@
+//! The ways in which a guarded call can come back without its body's answer.
+
+use crate::breaker::Name;
+use crate::machine::{Refusal, State};
+use std::{error::Error, fmt, io, time::Duration};
+
+/// The breaker refused the call. **The body never ran**, so it is safe to try again later.
+#[derive(Clone, Debug)]
+pub struct Rejected {
+    pub(crate) name: Name,
+    pub(crate) refusal: Refusal,
+}
+
+impl Rejected {
+    /// The name of the breaker that refused.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The state in which it refused.
+    pub fn state(&self) -> State {
+        self.refusal.state
+    }
+
+    /// What was left of the wait. It may be a few milliseconds too long, but is never too short.
+    /// `None` unless the breaker was [`State::Open`], since no other state has a known end.
+    pub fn retry_after(&self) -> Option<Duration> {
+        (self.state() == State::Open).then(|| Duration::from_nanos(self.refusal.wait))
+    }
+}
+
+// Names are written with `{:?}`: one may hold a key, and a key must not forge a log line.
+impl fmt::Display for Rejected {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "circuit breaker {:?} is {}", self.name, self.state())?;
+        if self.state() == State::Open {
+            let wait = Duration::from_millis(self.refusal.wait.div_ceil(1_000_000));
+            write!(f, "; retry in {}", humantime::format_duration(wait))?;
+        }
+        Ok(())
+    }
+}
+
+impl Error for Rejected {}
+
+impl From<Rejected> for io::Error {
+    fn from(rejected: Rejected) -> Self {
+        Self::other(rejected)
+    }
+}
+
+/// The call ran past its `timeout` and was dropped. **It may have taken effect.**
+#[derive(Clone, Debug)]
+pub struct TimedOut {
+    pub(crate) name: Name,
+    pub(crate) after: Duration,
+}
+
+impl TimedOut {
+    /// The name of the breaker that guarded the call.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+}
+
+impl fmt::Display for TimedOut {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (name, after) = (&self.name, humantime::format_duration(self.after));
+        write!(f, "a call through {name:?} timed out after {after} and may have taken effect")
+    }
+}
+
+impl Error for TimedOut {}
+
+impl From<TimedOut> for io::Error {
+    fn from(timed_out: TimedOut) -> Self {
+        Self::new(io::ErrorKind::TimedOut, timed_out)
+    }
+}
+
+/// Why a fallback with `fallback_on = "failure"` runs. `R` is the function's return type.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Cause<R> {
+    /// The body never ran.
+    Rejected(Rejected),
+    /// The body was dropped part-way, and may have taken effect.
+    TimedOut(TimedOut),
+    /// The body returned this, and it counts as a failure.
+    Failed(R),
+}

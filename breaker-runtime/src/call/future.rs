@@ -1,0 +1,75 @@
+//! Async bodies under a [`Call`].
+//!
+//! These are structs, since an `async fn` would store the body twice: once as its argument and
+//! once while awaiting it.
+
+use super::{Call, Rejected};
+use crate::{breaker::Breaker, machine::Outcome};
+use pin_project_lite::pin_project;
+use std::task::{Context, Poll};
+use std::{ops::Deref, pin::Pin};
+
+pin_project! {
+    /// The body of an admitted call.
+    #[derive(Debug)]
+    pub struct Watched<'a, B, F> where B: Deref<Target = Breaker> {
+        #[pin]
+        body: F,
+        call: &'a mut Call<B>,
+    }
+}
+
+impl<B: Deref<Target = Breaker>> Call<B> {
+    /// Polls `body` as this call.
+    #[inline(always)]
+    pub fn watch<F: Future>(&mut self, body: F) -> Watched<'_, B, F> {
+        Watched { body, call: self }
+    }
+}
+
+impl<B: Deref<Target = Breaker>, F: Future> Future for Watched<'_, B, F> {
+    type Output = F::Output;
+
+    #[inline(always)]
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
+        let this = self.project();
+        this.call.poll(|| this.body.poll(cx))
+    }
+}
+
+pin_project! {
+    pub(crate) struct CallAsync<'a, F> {
+        #[pin]
+        body: F,
+        breaker: &'a Breaker,
+        // This is `Some` between polls, once the call has been admitted.
+        call: Option<Call<&'a Breaker>>,
+    }
+}
+
+impl<'a, F> CallAsync<'a, F> {
+    #[inline]
+    pub(crate) fn new(breaker: &'a Breaker, body: F) -> Self {
+        Self { body, breaker, call: None }
+    }
+}
+
+impl<T, E: From<Rejected>, F: Future<Output = Result<T, E>>> Future for CallAsync<'_, F> {
+    type Output = F::Output;
+
+    #[inline]
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
+        let this = self.project();
+        // The call is moved out, so that a panic counts at once and not when the future is dropped.
+        let mut call = match this.call.take() {
+            Some(call) => call,
+            None => Call::admit(*this.breaker)?,
+        };
+        let poll = call.poll(|| this.body.poll(cx));
+        match &poll {
+            Poll::Ready(result) => call.finish(Outcome::of(result)),
+            Poll::Pending => *this.call = Some(call),
+        }
+        poll
+    }
+}

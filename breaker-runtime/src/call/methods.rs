@@ -1,0 +1,50 @@
+//! The ways to make a call without the attribute.
+
+use super::future::CallAsync;
+use super::{Call, OwnedPermit, Permit, Rejected};
+use crate::{breaker::Breaker, machine::Outcome};
+use std::sync::Arc;
+
+impl Breaker {
+    /// Asks to make one call, whose outcome you then [record](Permit::record).
+    ///
+    /// # Errors
+    ///
+    /// [`Rejected`] if the call must not be made.
+    #[inline]
+    pub fn acquire(&self) -> Result<Permit<'_>, Rejected> {
+        Call::admit(self).map(Permit)
+    }
+
+    /// [`acquire`](Self::acquire), for a permit that does not borrow the breaker.
+    ///
+    /// # Errors
+    ///
+    /// [`Rejected`] if the call must not be made.
+    #[inline]
+    pub fn acquire_owned(self: Arc<Self>) -> Result<OwnedPermit, Rejected> {
+        Call::admit(self).map(OwnedPermit)
+    }
+
+    /// Runs `body` if the breaker admits it. Every `Err`, and a panic, counts as a failure.
+    ///
+    /// # Errors
+    ///
+    /// The body's own error, or the refusal as an `E`.
+    #[inline]
+    pub fn call<T, E: From<Rejected>>(&self, body: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+        let mut call = Call::admit(self)?;
+        let result = call.run(body);
+        call.finish(Outcome::of(&result));
+        result
+    }
+
+    /// [`call`](Self::call) for a future. It is admitted when first polled.
+    #[inline]
+    pub fn call_async<T, E: From<Rejected>>(
+        &self,
+        body: impl Future<Output = Result<T, E>>,
+    ) -> impl Future<Output = Result<T, E>> {
+        CallAsync::new(self, body)
+    }
+}

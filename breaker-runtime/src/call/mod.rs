@@ -1,0 +1,178 @@
+//! One admitted call, from admission to its one verdict.
+//!
+//! The attribute, `Breaker::call` and permits are all thin layers over [`Call`].
+
+#![expect(improper_ctypes_definitions, reason = "only Rust calls these functions")]
+
+mod error;
+mod future;
+mod methods;
+mod nesting;
+mod permit;
+
+pub use error::{Cause, Rejected, TimedOut};
+pub use future::Watched;
+pub use permit::{OwnedPermit, Permit};
+
+use crate::breaker::Breaker;
+use crate::engine::Access;
+use crate::environment::SandboxCopy;
+use crate::machine::{Ending, Moment, Outcome, Refusal, Role, Stamp, Ticket};
+use nesting::Nesting;
+use std::{ops::Deref, task::Poll};
+
+/// What dropping the call would mean right now.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Progress {
+    /// It is between polls, so the caller gave up.
+    Idle,
+    /// Its body or classifier is running, so one of them panicked.
+    Running,
+    /// It has its verdict, so dropping it means nothing.
+    Finished,
+}
+
+/// An admitted call. `B` is a reference to its breaker, or something that owns it.
+#[derive(Debug)]
+#[must_use]
+pub struct Call<B: Deref<Target = Breaker>> {
+    breaker: B,
+    /// It is kept because the call may end on a thread outside the sandbox that it began in.
+    sandbox_copy: SandboxCopy<Breaker>,
+    ticket: Ticket,
+    waiting_since: Moment,
+    progress: Progress,
+    /// Whether calls that the body makes must be recognised; see [`nesting`]. The ticket implies
+    /// this, but as a field it is a constant on the fast path, where the test then compiles away.
+    tracks_nesting: bool,
+}
+
+impl<B: Deref<Target = Breaker>> Call<B> {
+    /// Asks the breaker to admit a call.
+    #[inline(always)]
+    pub fn admit(breaker: B) -> Result<Self, Rejected> {
+        let sandbox_copy = breaker.sandbox_copy();
+        let target = sandbox_copy.or(&breaker);
+        let (ticket, tracks_nesting) = match target.engine.admit_untimed() {
+            Some(ticket) => (ticket, false),
+            None => match target.engine.refuse().map_or_else(|| admit_slow(target), Err) {
+                Ok(ticket) => (ticket, !ticket.stamp.is(Role::Ordinary)),
+                Err(refusal) => {
+                    return Err(Rejected { name: target.shareable_name().clone(), refusal });
+                }
+            },
+        };
+        let (waiting_since, progress) = (Moment::NEVER, Progress::Idle);
+        Ok(Self { breaker, sandbox_copy, ticket, waiting_since, progress, tracks_nesting })
+    }
+
+    /// Runs the body, or one poll of it.
+    #[inline(always)]
+    pub fn run<R>(&mut self, body: impl FnOnce() -> R) -> R {
+        self.progress = Progress::Running;
+        let _nesting = if self.tracks_nesting { Nesting::enter(self.breaker()) } else { None };
+        body()
+    }
+
+    /// Runs the code that makes the future of a call, before any poll.
+    #[inline(always)]
+    pub(crate) fn prepare<F>(&mut self, make_future: impl FnOnce() -> F) -> F {
+        let future = self.run(make_future);
+        self.progress = Progress::Idle;
+        future
+    }
+
+    #[inline(always)]
+    pub(crate) fn poll<R>(&mut self, poll_body: impl FnOnce() -> Poll<R>) -> Poll<R> {
+        let poll = self.run(poll_body);
+        if poll.is_pending() {
+            self.progress = Progress::Idle;
+            if self.waiting_since == Moment::NEVER {
+                self.waiting_since = self.breaker().engine.environment.now();
+            }
+        }
+        poll
+    }
+
+    /// Gives the verdict. Call it once. It takes `&mut self` because moving a call would cost more
+    /// than counting it does.
+    #[inline(always)]
+    pub fn finish(&mut self, outcome: Outcome) {
+        self.progress = Progress::Finished;
+        let (breaker, Ticket { stamp, started }) = (self.breaker(), self.ticket);
+        if !matches!(outcome, Outcome::Success) {
+            finish_slow(breaker, stamp, started, outcome);
+        } else if !breaker.engine.succeed_untimed(stamp) {
+            succeed_slow(breaker, stamp, started);
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn breaker(&self) -> &Breaker {
+        self.sandbox_copy.or(&self.breaker)
+    }
+}
+
+impl<B: Deref<Target = Breaker>> Drop for Call<B> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if self.progress != Progress::Finished {
+            let Ticket { stamp, started } = self.ticket;
+            abandon(self.breaker(), stamp, started, self.waiting_since, self.progress);
+        }
+    }
+}
+
+// The slow paths stay out of line, so that the guarded function stays small.
+//
+// The two that give a verdict are `extern "C"`, which promises that they do not unwind, and they
+// take a ticket as two words. The guarded function can then keep its return value in registers. If
+// either is an ordinary function, a healthy call takes twice as long. A panic in them would abort,
+// but the only user code that they run is listeners, whose panics are caught.
+
+#[inline(never)]
+#[cold]
+fn admit_slow(breaker: &Breaker) -> Result<Ticket, Refusal> {
+    if let Some(ticket) = breaker.engine.admit_timed() {
+        return Ok(ticket);
+    }
+    let nested = nesting::is_inside(breaker);
+    if !nested && let Some(refusal) = breaker.engine.refuse_if_probes_full() {
+        return Err(refusal);
+    }
+    breaker.step(Access::Call, |machine| machine.admit(nested))
+}
+
+#[inline(never)]
+#[cold]
+extern "C" fn succeed_slow(breaker: &Breaker, stamp: Stamp, started: Moment) {
+    if !breaker.engine.succeed(Ticket { stamp, started }) {
+        finish_slow(breaker, stamp, started, Outcome::Success);
+    }
+}
+
+#[inline(never)]
+#[cold]
+extern "C" fn finish_slow(breaker: &Breaker, stamp: Stamp, started: Moment, outcome: Outcome) {
+    end(breaker, Ticket { stamp, started }, Ending::Finished(outcome));
+}
+
+#[inline(never)]
+#[cold]
+fn abandon(
+    breaker: &Breaker,
+    stamp: Stamp,
+    started: Moment,
+    waiting_since: Moment,
+    progress: Progress,
+) {
+    let ending = match progress {
+        Progress::Running => Ending::Finished(Outcome::Failure),
+        _ => Ending::Dropped { waiting_since },
+    };
+    end(breaker, Ticket { stamp, started }, ending);
+}
+
+fn end(breaker: &Breaker, ticket: Ticket, ending: Ending) {
+    breaker.step(Access::Call, |machine| machine.finish(ticket, ending));
+}

@@ -1,0 +1,12 @@
+//! Where a breaker gets its time, and the hook through which a test's sandbox replaces it.
+//!
+//! A sandbox gives each breaker a fresh *copy* that runs on a simulated clock. Every use of a
+//! breaker therefore starts by asking its [`Environment`] for a [`SandboxCopy`]. Without
+//! `test-util` both types are empty, and the question compiles away.
+
+mod clock;
+#[cfg_attr(not(feature = "test-util"), path = "real.rs")]
+#[cfg_attr(feature = "test-util", path = "sandboxed.rs")]
+mod selected;
+
+pub(crate) use selected::*;

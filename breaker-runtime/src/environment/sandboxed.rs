@@ -1,0 +1,150 @@
+//! The environment of a build with `test-util`: the real one, or that of a sandbox.
+
+use super::clock;
+use crate::machine::{Moment, nanos};
+use crate::sync::unpoisoned;
+use once_cell::sync::OnceCell;
+use std::any::{Any, TypeId};
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+use std::{hash::Hash, time::Duration};
+
+thread_local! {
+    /// The sandboxes that this thread is in, innermost last.
+    pub(crate) static ENTERED: RefCell<Vec<Arc<SandboxState>>> = const { RefCell::new(Vec::new()) };
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct SandboxState {
+    /// The copies of breakers, by the identity of their originals.
+    copies: Store<u64>,
+    pub(crate) simulation: Arc<Simulation>,
+}
+
+impl SandboxState {
+    fn of_this_thread() -> Option<Arc<Self>> {
+        ENTERED.try_with(|entered| entered.borrow().last().cloned()).ok().flatten()
+    }
+}
+
+/// What a sandbox's copies share. Each copy points here, so this must not own the copies.
+#[derive(Debug, Default)]
+pub(crate) struct Simulation {
+    advanced: Mutex<Duration>,
+    /// Reads how far another clock has moved, if this one is to move with it.
+    pub(crate) followed: OnceCell<Box<dyn FollowedClock>>,
+    globals: Store<TypeId>,
+}
+
+pub(crate) trait FollowedClock: std::fmt::Debug + Send + Sync {
+    fn elapsed(&self) -> Duration;
+}
+
+impl Simulation {
+    pub(crate) fn advance(&self, time: Duration) {
+        let mut advanced = unpoisoned(self.advanced.lock());
+        *advanced = advanced.saturating_add(time);
+    }
+
+    fn now(&self) -> Moment {
+        let followed = self.followed.get().map_or(0, |clock| nanos(clock.elapsed()));
+        Moment(nanos(*unpoisoned(self.advanced.lock()))).plus(followed)
+    }
+}
+
+#[derive(Debug)]
+pub(crate) enum Environment {
+    /// An address would not do as an identity, since a new breaker may reuse a dropped one's.
+    Real {
+        identity: OnceCell<u64>,
+    },
+    Simulated(Arc<Simulation>),
+}
+
+impl Environment {
+    pub(crate) const fn real() -> Self {
+        Self::Real { identity: OnceCell::new() }
+    }
+
+    pub(crate) fn of_this_thread() -> Self {
+        SandboxState::of_this_thread()
+            .map_or_else(Self::real, |sandbox| Self::Simulated(Arc::clone(&sandbox.simulation)))
+    }
+
+    /// The same environment under a new identity.
+    pub(crate) fn for_another_breaker(&self) -> Self {
+        match self {
+            Self::Real { .. } => Self::real(),
+            Self::Simulated(simulation) => Self::Simulated(Arc::clone(simulation)),
+        }
+    }
+
+    pub(crate) fn now(&self) -> Moment {
+        match self {
+            Self::Real { .. } => clock::now(),
+            Self::Simulated(simulation) => simulation.now(),
+        }
+    }
+
+    /// The time, perhaps lagging a little, if `deadline` has not been reached.
+    pub(crate) fn coarse_now_if_before(&self, deadline: Moment) -> Option<Moment> {
+        match self {
+            Self::Real { .. } => clock::coarse_now_if_before(deadline),
+            Self::Simulated(simulation) => Some(simulation.now()).filter(|&now| now < deadline),
+        }
+    }
+
+    /// If this thread is in a sandbox, that sandbox's copy of the value that owns this environment.
+    /// `copy` makes it on first use.
+    pub(crate) fn sandbox_copy<T: Any + Send + Sync>(
+        &self,
+        copy: impl FnOnce(Self) -> T,
+    ) -> SandboxCopy<T> {
+        static NEXT_IDENTITY: AtomicU64 = AtomicU64::new(0);
+        let (Self::Real { identity }, Some(sandbox)) = (self, SandboxState::of_this_thread())
+        else {
+            return SandboxCopy(None);
+        };
+        let identity = *identity.get_or_init(|| NEXT_IDENTITY.fetch_add(1, Relaxed));
+        sandbox.copies.get(identity, || copy(Self::Simulated(Arc::clone(&sandbox.simulation))))
+    }
+
+    /// If this is a sandbox's environment, that sandbox's own value in place of a global `T`.
+    /// This keeps one test's listeners and settings from reaching another.
+    pub(crate) fn sandbox_global<T: Any + Default + Send + Sync>(&self) -> SandboxCopy<T> {
+        match self {
+            Self::Real { .. } => SandboxCopy(None),
+            Self::Simulated(simulation) => simulation.globals.get(TypeId::of::<T>(), T::default),
+        }
+    }
+}
+
+/// What to use in place of a `T` inside a sandbox. Outside one, it is empty.
+#[derive(Debug)]
+pub(crate) struct SandboxCopy<T>(Option<Arc<T>>);
+
+impl<T> SandboxCopy<T> {
+    pub(crate) fn or<'a>(&'a self, original: &'a T) -> &'a T {
+        self.0.as_deref().unwrap_or(original)
+    }
+}
+
+/// Values of any type, each made on first use.
+#[derive(Debug)]
+struct Store<K>(Mutex<HashMap<K, Arc<dyn Any + Send + Sync>>>);
+
+impl<K> Default for Store<K> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<K: Hash + Eq> Store<K> {
+    fn get<T: Any + Send + Sync>(&self, key: K, make: impl FnOnce() -> T) -> SandboxCopy<T> {
+        let mut values = unpoisoned(self.0.lock());
+        let value = values.entry(key).or_insert_with(|| Arc::new(make()));
+        SandboxCopy(Arc::clone(value).downcast().ok())
+    }
+}

@@ -1,0 +1,137 @@
+//! Every breaker's state, totals and rates, for the `metrics` facade.
+//!
+//! The facade cannot ask for values, so [`publish`] copies them: call it before rendering, or on a
+//! timer. Guarded calls do no work for it, and it goes to whichever recorder is installed by then.
+//!
+//! | Metric | Labels beside `breaker` | Meaning |
+//! |---|---|---|
+//! | `circuit_breaker_state` | `state` | how many are in this state: 0 or 1, unless keyed |
+//! | `circuit_breaker_calls_total` | `outcome` | `success`, `failure`, `ignored`, `cancelled`, `rejected` |
+//! | `circuit_breaker_would_reject_total` | | calls that only `shadow` let through |
+//! | `circuit_breaker_opened_total` | | openings |
+//! | `circuit_breaker_probes_total` | `outcome` | `success`, `failure` |
+//! | `circuit_breaker_consecutive_failures` | | failures in a row |
+//! | `circuit_breaker_failure_ratio`, `circuit_breaker_slow_ratio` | | of the window; 0 if empty |
+//!
+//! The keys of a keyed breaker are summed, evicted ones included, and so are breakers that share
+//! a name. Failures in a row are then the longest run among them.
+
+use crate::breaker::{self, Breaker, Entry, Name, OnRetire};
+use crate::machine::{Total, Totals};
+use crate::{Snapshot, State, sync::unpoisoned};
+use metrics::{Label, counter, describe_counter, describe_gauge, gauge};
+use std::{collections::BTreeMap, mem, sync::Mutex};
+
+/// Copies every breaker's figures to the recorder, called yet or not.
+pub fn publish() {
+    publish_all(Keys::Summed);
+}
+
+/// [`publish`], but each live key is a series of its own, with a `key` label.
+///
+/// The recorder keeps a series after its key is evicted, and a key that returns counts from zero.
+/// So use this only where the keys fit in `max_keys`, or give the exporter an idle timeout.
+#[cfg(feature = "keyed")]
+pub fn publish_with_keys() {
+    publish_all(Keys::Labelled);
+}
+
+/// The totals of dropped breakers. Only leaked names are kept, and those are few.
+static RETIRED: Mutex<BTreeMap<&str, Totals>> = Mutex::new(BTreeMap::new());
+
+inventory::submit!(OnRetire(keep_totals));
+
+fn keep_totals(breaker: &Breaker) {
+    if let Name::Static(name) = breaker.shareable_name() {
+        let totals = breaker.take_totals();
+        *unpoisoned(RETIRED.lock()).entry(name).or_default() += totals;
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Keys {
+    Summed,
+    Labelled,
+}
+
+/// The breakers that are summed under one set of labels.
+#[derive(Default)]
+struct Series {
+    live: Vec<Snapshot>,
+    /// Breakers that are gone. They count only towards the totals.
+    retired: Vec<Snapshot>,
+}
+
+fn publish_all(keys: Keys) {
+    static LAST_TIME: Mutex<Vec<Vec<Label>>> = Mutex::new(Vec::new());
+    let mut all_series = collect(keys);
+    let last_time =
+        mem::replace(&mut *unpoisoned(LAST_TIME.lock()), all_series.keys().cloned().collect());
+    // A breaker that has gone must not be left showing as open.
+    last_time.into_iter().for_each(|labels| _ = all_series.entry(labels).or_default());
+    all_series.into_iter().for_each(|(labels, series)| series.publish(labels));
+}
+
+fn collect(keys: Keys) -> BTreeMap<Vec<Label>, Series> {
+    let mut all_series = BTreeMap::<_, Series>::new();
+    let named = |name: &str| vec![Label::new("breaker", name.to_owned())];
+    for (name, totals) in unpoisoned(RETIRED.lock()).iter() {
+        all_series.entry(named(name)).or_default().retired.push(totals.to_snapshot());
+    }
+    for entry in breaker::entries() {
+        match (entry, keys) {
+            (Entry::Single(breaker), _) => {
+                all_series.entry(named(breaker.name())).or_default().live.push(breaker.snapshot());
+            }
+            (Entry::Group(keyed), Keys::Summed) => {
+                let series = all_series.entry(named(keyed.name())).or_default();
+                // In this order a key evicted meanwhile is missed once, and not counted twice.
+                series.retired.push(keyed.retired().to_snapshot());
+                series.live.extend(keyed.members().iter().map(|member| member.snapshot()));
+            }
+            (Entry::Group(keyed), Keys::Labelled) => {
+                for member in keyed.members() {
+                    let key = &member.name()[keyed.name().len() + 1..member.name().len() - 1];
+                    let mut labels = named(keyed.name());
+                    labels.push(Label::new("key", key.to_owned()));
+                    all_series.entry(labels).or_default().live.push(member.snapshot());
+                }
+            }
+        }
+    }
+    all_series
+}
+
+impl Series {
+    fn publish(&self, labels: Vec<Label>) {
+        let with = |key, value: &'static str| [&labels[..], &[Label::new(key, value)]].concat();
+        for Total { family: (family, help), outcome, read, .. } in Total::ALL {
+            let name = format!("circuit_breaker_{family}_total");
+            let labels = outcome.map_or_else(|| labels.clone(), |it| with("outcome", it));
+            describe_counter!(name.clone(), *help);
+            counter!(name, labels).absolute(self.live.iter().chain(&self.retired).map(read).sum());
+        }
+
+        let level = |name: &str, help, labels: Vec<Label>, value: f64| {
+            let name = format!("circuit_breaker_{name}");
+            describe_gauge!(name.clone(), help);
+            gauge!(name, labels).set(value);
+        };
+        for (state, word) in State::WORDS {
+            let count = self.live.iter().filter(|it| it.state == state).count();
+            level("state", "Breakers in this state", with("state", word), count as f64);
+        }
+        let in_a_row = self.live.iter().map(|it| it.consecutive_failures).max().unwrap_or(0);
+        level("consecutive_failures", "Failures in a row", labels.clone(), in_a_row as f64);
+        let (failed, slow) = (self.ratio(|it| it.failure_rate), self.ratio(|it| it.slow_rate));
+        level("failure_ratio", "Failed share of the window", labels.clone(), failed);
+        level("slow_ratio", "Slow share of the window", labels.clone(), slow);
+    }
+
+    /// The rate over the calls of all the windows together.
+    fn ratio(&self, rate: fn(&Snapshot) -> Option<f64>) -> f64 {
+        let calls: u64 = self.live.iter().map(|it| it.calls_in_window).sum();
+        let part = |it: &Snapshot| (rate(it).unwrap_or(0.) * it.calls_in_window as f64).round();
+        self.live.iter().map(part).fold(0., |sum, part| sum + part) / calls.max(1) as f64
+    }
+}

@@ -1,0 +1,89 @@
+//! Fresh breakers on a clock that the test moves.
+
+use crate::environment::{ENTERED, SandboxState};
+use std::{marker::PhantomData, sync::Arc, time::Duration};
+
+/// While it lives, every breaker used on this thread is a fresh copy, with the options that it was
+/// declared with, on a clock that only [`advance`](Self::advance) moves.
+///
+/// Without one, static breakers would carry state from test to test.
+///
+/// ```
+/// use breaker_runtime::{Breaker, Outcome, State, breaker, testing::Sandbox};
+/// use std::time::Duration;
+///
+/// static PAYMENTS: &Breaker = breaker!(threshold = 1, open_for = "30s");
+///
+/// let sandbox = Sandbox::new();
+/// PAYMENTS.acquire()?.record(Outcome::Failure);
+/// sandbox.advance(Duration::from_secs(30));
+/// assert_eq!(PAYMENTS.state(), State::HalfOpen);
+///
+/// drop(sandbox);
+/// assert_eq!(PAYMENTS.state(), State::Closed);
+/// # Ok::<(), breaker_runtime::Rejected>(())
+/// ```
+#[derive(Debug)]
+#[must_use = "the thread leaves the sandbox when this is dropped"]
+pub struct Sandbox {
+    handle: SandboxHandle,
+    /// It must be dropped on the thread that entered.
+    not_send: PhantomData<std::sync::MutexGuard<'static, ()>>,
+}
+
+/// Lets other threads enter a [`Sandbox`].
+#[derive(Clone, Debug)]
+pub struct SandboxHandle(Arc<SandboxState>);
+
+impl Sandbox {
+    /// Puts this thread in a new sandbox.
+    #[expect(clippy::new_without_default, reason = "a default should not change the thread")]
+    pub fn new() -> Self {
+        SandboxHandle(Arc::default()).enter()
+    }
+
+    /// A sandbox whose clock also moves with tokio's, for `#[tokio::test(start_paused = true)]`.
+    #[cfg(feature = "tokio")]
+    pub fn following_tokio() -> Self {
+        let sandbox = Self::new();
+        sandbox.handle.0.simulation.followed.get_or_init(|| Box::new(tokio::time::Instant::now()));
+        sandbox
+    }
+
+    /// Moves the clock forward, for every thread in this sandbox.
+    pub fn advance(&self, time: Duration) {
+        self.handle.0.simulation.advance(time);
+    }
+
+    /// A handle to send to other threads.
+    pub fn handle(&self) -> SandboxHandle {
+        self.handle.clone()
+    }
+}
+
+impl SandboxHandle {
+    /// Puts this thread in the sandbox, with the same copies and the same clock.
+    pub fn enter(&self) -> Sandbox {
+        ENTERED.with_borrow_mut(|entered| entered.push(Arc::clone(&self.0)));
+        Sandbox { handle: self.clone(), not_send: PhantomData }
+    }
+}
+
+#[cfg(feature = "tokio")]
+impl crate::environment::FollowedClock for tokio::time::Instant {
+    fn elapsed(&self) -> Duration {
+        self.elapsed()
+    }
+}
+
+impl Drop for Sandbox {
+    fn drop(&mut self) {
+        // At thread exit the list may be gone already, and then there is nothing to leave.
+        let _ = ENTERED.try_with(|entered| {
+            let mut entered = entered.borrow_mut();
+            if let Some(place) = entered.iter().rposition(|it| Arc::ptr_eq(it, &self.handle.0)) {
+                entered.remove(place);
+            }
+        });
+    }
+}

@@ -1,0 +1,34 @@
+//! The guide, one topic a page. Start with [`options`] and [`states`].
+
+/// Includes each page of `docs/`. A page defines its links to other pages as file names. The
+/// definitions here come first, so in rustdoc they win.
+macro_rules! pages {
+    ($($module:ident: $file:literal, $summary:literal;)*) => {$(
+        #[doc = $summary]
+        ///
+        /// [fallbacks]: crate::guide::fallbacks
+        /// [fleet]: crate::guide::fleet
+        /// [retries]: crate::guide::integrations#which-goes-outside-which
+        /// [settings]: crate::guide::operating#settings
+        /// [metrics module]: crate::metrics
+        /// [admin module]: crate::admin
+        ///
+        #[doc = include_str!(concat!("../docs/", $file))]
+        pub mod $module {}
+    )*};
+}
+
+pages! {
+    options: "options.md", "Every option and its range, and a breaker for each key.";
+    states: "states.md", "What counts as a failure, and when a breaker opens and closes.";
+    fallbacks: "fallbacks.md", "What a fallback may answer, and when it runs.";
+    choosing_a_threshold: "choosing-a-threshold.md", "False openings, and `shadow`.";
+    functions: "functions.md", "The kinds of function that the attribute fits.";
+    testing: "testing.md", "Fresh breakers on a clock that the test moves.";
+    operating: "operating.md", "Events, metrics, settings and the admin page.";
+    integrations: "integrations.md", "HTTP, gRPC, tower, retries and bulkheads.";
+    fleet: "fleet.md", "Sharing an outage between instances through Redis.";
+    performance: "performance.md", "Time, memory and protection, beside other breakers.";
+    migrating: "migrating.md", "Coming from resilience4j, Polly, failsafe or tower-resilience.";
+    architecture: "architecture.md", "How the crates are built and checked.";
+}

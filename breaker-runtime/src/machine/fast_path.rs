@@ -1,0 +1,55 @@
+//! What callers may do without asking the machine, and how the machine learns of it afterwards.
+
+use super::trip::Deferral;
+use super::{Machine, Moment, Phase, Stamp, State};
+use crate::config::Nanos;
+
+/// What every caller may do until the machine's next step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum FastPath {
+    /// Run the call. If it succeeds within `slow_call` and before `bucket_end`, it can decide
+    /// nothing, so it may be reported later through [`Machine::record_deferred`].
+    Admit { stamp: Stamp, slow_call: Option<Nanos>, bucket_end: Option<Moment> },
+    /// Refuse the call, since the breaker is open.
+    Open { since: Moment, until: Moment },
+    /// Refuse the call, since every probe slot is taken. A probe's own calls are exempt.
+    ProbesFull { until: Moment },
+    /// Refuse the call.
+    ForcedOpen,
+    /// Ask the machine.
+    None,
+}
+
+impl Machine {
+    pub(crate) fn fast_path(&self) -> FastPath {
+        let rules = &self.rules;
+        match self.phase {
+            Phase::Closed | Phase::ForcedClosed(_) => match self.trip.deferral(rules) {
+                Deferral::Allowed { until: bucket_end } => FastPath::Admit {
+                    stamp: self.ordinary_stamp(),
+                    slow_call: rules.slow_call,
+                    bucket_end,
+                },
+                Deferral::Forbidden => FastPath::None,
+            },
+            Phase::Open { since, until } if !rules.shadow => FastPath::Open { since, until },
+            Phase::HalfOpen(ref probes) if !rules.shadow => probes
+                .full_until(self.probe_slots(), rules.probe_timeout)
+                .map_or(FastPath::None, |until| FastPath::ProbesFull { until }),
+            Phase::ForcedOpen(_) => FastPath::ForcedOpen,
+            _ => FastPath::None,
+        }
+    }
+
+    /// Takes in successes that ran under [`FastPath::Admit`] with `stamp`, as if each had been
+    /// reported on its own.
+    pub(crate) fn record_deferred(&mut self, stamp: Stamp, successes: u64) {
+        self.totals.successes += successes;
+        if successes == 0 || stamp != self.ordinary_stamp() || self.state() != State::Closed {
+            return;
+        }
+        if let Some(reason) = self.trip.record_deferred(successes, &self.rules) {
+            self.open(reason, 0);
+        }
+    }
+}

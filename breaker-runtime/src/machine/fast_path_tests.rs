@@ -1,0 +1,39 @@
+//! The machine offers a fast path wherever it can. Tests from outside cannot see this, since a
+//! missing fast path changes no decision.
+
+use super::{Ending, FastPath, Machine, Moment, Outcome, Source};
+use crate::Config;
+use std::time::Duration;
+
+fn call(machine: &mut Machine, outcome: Outcome) {
+    let ticket = machine.admit(false).unwrap();
+    machine.finish(ticket, Ending::Finished(outcome));
+}
+
+#[test]
+fn each_state_offers_what_it_can() {
+    let nanos = Duration::from_nanos;
+    let config = Config::builder().failure_rate("50%").window_calls(4).probes(2);
+    let rules = config.open_for(nanos(100)).probe_timeout(nanos(30)).build().unwrap().rules();
+    let mut it = Machine::new(rules, Moment(0), 0);
+
+    call(&mut it, Outcome::Failure);
+    let admit = FastPath::Admit { stamp: it.ordinary_stamp(), slow_call: None, bucket_end: None };
+    assert_eq!((it.fast_path(), it.outbox.is_empty()), (admit, true));
+    call(&mut it, Outcome::Failure);
+    assert_eq!(it.fast_path(), FastPath::None, "two successes would now open it");
+
+    call(&mut it, Outcome::Success);
+    call(&mut it, Outcome::Success);
+    assert_eq!(it.fast_path(), FastPath::Open { since: Moment(0), until: Moment(100) });
+
+    it.advance(Moment(100));
+    it.admit(false).unwrap();
+    assert_eq!(it.fast_path(), FastPath::None, "a slot is free");
+    it.advance(Moment(110));
+    it.admit(false).unwrap();
+    assert_eq!(it.fast_path(), FastPath::ProbesFull { until: Moment(130) });
+
+    it.force_open(Source::Local);
+    assert_eq!(it.fast_path(), FastPath::ForcedOpen);
+}

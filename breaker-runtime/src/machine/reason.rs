@@ -1,0 +1,107 @@
+//! Why the machine did what it did.
+
+use std::fmt;
+
+/// Why an [`Event`](crate::Event) happened. `Display` gives it with its figures.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Reason {
+    /// `threshold` was reached.
+    #[non_exhaustive]
+    Threshold {
+        /// Failures in a row.
+        failures: u64,
+    },
+    /// `failure_rate` was reached.
+    #[non_exhaustive]
+    FailureRate {
+        /// Failed calls in the window.
+        failures: u64,
+        /// All calls in the window.
+        calls: u64,
+    },
+    /// `slow_rate` was reached.
+    #[non_exhaustive]
+    SlowRate {
+        /// Slow calls in the window.
+        slow: u64,
+        /// All calls in the window.
+        calls: u64,
+    },
+    /// The wait ran out.
+    WaitOver,
+    /// A probe succeeded. The last one needed also closes the breaker.
+    #[non_exhaustive]
+    ProbeSucceeded {
+        /// Good probes so far.
+        good: u64,
+        /// Good probes needed to close.
+        needed: u64,
+    },
+    /// A probe failed or was slow.
+    ProbeFailed,
+    /// The ramp-up reached 100%.
+    RampedUp,
+    /// `force_open` or `force_closed` was called.
+    Forced,
+    /// `reset` was called.
+    Reset,
+    /// `probe_now` was called.
+    ProbeNow,
+    /// Enough instances of the fleet are open to make a quorum.
+    #[non_exhaustive]
+    FleetOpen {
+        /// Instances that opened because their own calls failed.
+        votes: u64,
+        /// Live instances.
+        instances: u64,
+    },
+    /// A probe somewhere in the fleet succeeded.
+    FleetRecovered,
+    /// Too few instances of the fleet are still open to make a quorum.
+    FleetQuorumLost,
+    /// An operator forced or reset the whole fleet.
+    FleetOrder,
+    /// Redis answered, and the breaker now shares what it learns.
+    FleetJoined,
+    /// Redis cannot be used, or lost its data, and the breaker is on its own for now.
+    FleetLost,
+    /// A message from the fleet was malformed, or of a newer version.
+    FleetMessageSkipped,
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let share = |part: u64, calls: u64| u128::from(part) * 100 / u128::from(calls);
+        let plural = |count: u64| if count == 1 { "" } else { "s" };
+        match *self {
+            Self::Threshold { failures } => {
+                write!(f, "{failures} failure{} in a row", plural(failures))
+            }
+            Self::FailureRate { failures, calls } => {
+                write!(f, "{}% of {calls} call{} failed", share(failures, calls), plural(calls))
+            }
+            Self::SlowRate { slow, calls } => {
+                write!(f, "{}% of {calls} call{} ran slow", share(slow, calls), plural(calls))
+            }
+            Self::WaitOver => f.write_str("the wait is over"),
+            Self::ProbeSucceeded { good, needed } => {
+                write!(f, "probe {good} of {needed} succeeded")
+            }
+            Self::ProbeFailed => f.write_str("a probe failed"),
+            Self::RampedUp => f.write_str("the ramp-up is complete"),
+            Self::Forced => f.write_str("forced by hand"),
+            Self::Reset => f.write_str("reset by hand"),
+            Self::ProbeNow => f.write_str("the wait was ended by hand"),
+            Self::FleetOpen { votes, instances } => {
+                write!(f, "{votes} of {instances} instances are open")
+            }
+            Self::FleetRecovered => f.write_str("a probe in the fleet succeeded"),
+            Self::FleetQuorumLost => f.write_str("too few instances are still open"),
+            Self::FleetOrder => f.write_str("ordered for the whole fleet"),
+            Self::FleetJoined => f.write_str("joined the fleet"),
+            Self::FleetLost => f.write_str("lost the fleet, and deciding alone"),
+            Self::FleetMessageSkipped => f.write_str("skipped a malformed or newer fleet message"),
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! Admission that rises in a line from 10% to 100%.
+
+use crate::config::{BASIS_POINTS, Nanos};
+use crate::machine::Moment;
+
+const FIRST_SHARE: u64 = BASIS_POINTS / 10;
+
+/// Each arriving call adds the current share to `credit`, and is admitted if that reaches 100%.
+/// This spreads admissions evenly, with no randomness.
+#[derive(Debug)]
+pub(in crate::machine) struct Ramp {
+    since: Moment,
+    credit: u64,
+}
+
+impl Ramp {
+    /// Starts with enough credit for the first caller to get through.
+    pub(in crate::machine) fn new(now: Moment) -> Self {
+        Self { since: now, credit: BASIS_POINTS - FIRST_SHARE }
+    }
+
+    pub(in crate::machine) fn is_over(&self, length: Nanos, now: Moment) -> bool {
+        now.since(self.since) >= length
+    }
+
+    /// Must not be called once the ramp is over.
+    pub(in crate::machine) fn admits(&mut self, length: Nanos, now: Moment) -> bool {
+        let rise = u128::from(BASIS_POINTS - FIRST_SHARE) * u128::from(now.since(self.since));
+        self.credit += FIRST_SHARE + (rise / u128::from(length)) as u64;
+        let admitted = self.credit >= BASIS_POINTS;
+        self.credit %= BASIS_POINTS;
+        admitted
+    }
+}

@@ -1,0 +1,92 @@
+//! What a breaker reports about itself, and the table of its lifetime totals.
+
+use super::State;
+use std::{ops::AddAssign, time::Duration};
+
+/// One row of the table of totals, for the features that export them all.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Total {
+    /// The name of its field in [`Snapshot`].
+    pub(crate) name: &'static str,
+    /// What is counted, as one word and as a phrase. Several totals may share these.
+    pub(crate) family: (&'static str, &'static str),
+    /// What tells it from the others in its family.
+    pub(crate) outcome: Option<&'static str>,
+    pub(crate) read: fn(&Snapshot) -> u64,
+}
+
+macro_rules! totals {
+    ($($(#[$doc:meta])* $name:ident: $family:expr, $outcome:expr;)*) => {
+        /// A breaker at one moment.
+        ///
+        /// Every call that has ended is in exactly one of `successes`, `failures`, `ignored`,
+        /// `cancelled` and `rejected`. Totals run for the breaker's lifetime, through any `reset`.
+        #[derive(Clone, Debug, Default, PartialEq)]
+        #[non_exhaustive]
+        pub struct Snapshot {
+            /// Its state.
+            pub state: State,
+            /// Failures since the last success.
+            pub consecutive_failures: u64,
+            /// The time to the next probe, while open.
+            pub retry_after: Option<Duration>,
+            /// Calls now in the window; 0 without a rate option.
+            pub calls_in_window: u64,
+            /// The failed share of the window, from 0 to 1; `None` while it holds no call.
+            pub failure_rate: Option<f64>,
+            /// The slow share of the window, from 0 to 1; `None` while it holds no call.
+            pub slow_rate: Option<f64>,
+            /// Whether it only reports what it would refuse.
+            pub shadow: bool,
+            $($(#[$doc])* pub $name: u64,)*
+        }
+
+        #[derive(Clone, Copy, Debug, Default)]
+        pub(crate) struct Totals {
+            $(pub(crate) $name: u64,)*
+        }
+
+        impl Total {
+            pub(crate) const ALL: &[Self] = &[$(
+                Self { name: stringify!($name), family: $family, outcome: $outcome, read: |it| it.$name },
+            )*];
+        }
+
+        impl AddAssign for Totals {
+            fn add_assign(&mut self, other: Self) {
+                $(self.$name += other.$name;)*
+            }
+        }
+
+        impl Totals {
+            /// A snapshot that holds nothing but these totals.
+            pub(crate) fn to_snapshot(self) -> Snapshot {
+                Snapshot { $($name: self.$name,)* ..Snapshot::default() }
+            }
+        }
+    };
+}
+
+const CALLS: (&str, &str) = ("calls", "Calls ended");
+const PROBES: (&str, &str) = ("probes", "Probes judged");
+
+totals! {
+    /// Calls that succeeded.
+    successes: CALLS, Some("success");
+    /// Calls that failed, panicked, hung, timed out or counted as failed for being slow.
+    failures: CALLS, Some("failure");
+    /// Calls that said nothing about the dependency's health.
+    ignored: CALLS, Some("ignored");
+    /// Calls that were dropped too early to count as hung.
+    cancelled: CALLS, Some("cancelled");
+    /// Calls that were refused.
+    rejected: CALLS, Some("rejected");
+    /// Calls that ran only because of `shadow`.
+    would_reject: ("would_reject", "Calls that only shadow mode let through"), None;
+    /// Times that it opened. A failed probe counts, and `force_open` does not.
+    opened: ("opened", "Times opened"), None;
+    /// Probes that counted towards closing.
+    probes_succeeded: PROBES, Some("success");
+    /// Probes that reopened it.
+    probes_failed: PROBES, Some("failure");
+}

@@ -1,0 +1,73 @@
+//! Building a static at compile time. A panic here is the user's compile error.
+//!
+//! The macro gives each call the span of the value that it checks, and `#[track_caller]` puts the
+//! caret there.
+
+use crate::breaker::{Breaker, Listing, Naming};
+use crate::config::{Config, ConfigError, Opt, Value};
+use crate::sync::const_unless_loom;
+use std::panic::Location;
+
+/// The config that every declaration starts from.
+pub const DEFAULTS: Config = Config::DEFAULT;
+
+/// Sets an option, if its value is good on its own.
+#[track_caller]
+pub const fn set(config: &mut Config, option: Opt, value: Value) {
+    if let Err(error) = config.set(option, value) {
+        refuse(&error);
+    }
+}
+
+/// Checks an option against the others, once all are set.
+#[track_caller]
+pub const fn check_conflicts(config: &Config, option: Opt) {
+    if let Some(error) = config.conflict(option) {
+        refuse(&error);
+    }
+}
+
+/// Checks the `name` option.
+#[track_caller]
+pub const fn name(name: &'static str) -> Naming {
+    assert!(!name.is_empty(), "`name` must not be empty; leave it out for the default");
+    Naming::Given(name)
+}
+
+const_unless_loom! {
+    /// Builds a breaker without keys.
+    #[track_caller]
+    pub fn single(naming: Naming, config: Config) -> Breaker {
+        Breaker::declared(naming, Location::caller(), config)
+    }
+}
+
+/// The registry's entry for a breaker without keys.
+pub const fn list_single(breaker: &'static Breaker) -> Listing {
+    Listing::single(breaker)
+}
+
+/// The checked value of `timeout`, in nanoseconds, or of `max_keys`.
+#[track_caller]
+pub const fn amount(option: Opt, value: Value) -> u64 {
+    match option.check_amount(value) {
+        Ok(amount) => amount,
+        Err(error) => refuse(&error),
+    }
+}
+
+/// Checks `slow_call` against `timeout`.
+#[track_caller]
+pub const fn check_slow_call(config: &Config, timeout: u64) {
+    if let Some(slow_call) = config.given(Opt::slow_call) {
+        assert!(
+            slow_call < timeout,
+            "`slow_call` has no effect unless it is shorter than `timeout`"
+        );
+    }
+}
+
+#[track_caller]
+const fn refuse(error: &ConfigError) -> ! {
+    panic!("{}", error.sentence)
+}

@@ -1,0 +1,41 @@
+//! Running a fallback.
+
+use crate::call::{Call, Cause};
+use crate::{breaker::Breaker, machine::Outcome};
+use std::{future::Pending, ops::Deref};
+
+/// What the fallback of an async function may return. `Later` is what is left to await.
+#[diagnostic::on_unimplemented(
+    message = "`fallback` must return `{R}`, as the function does, but it returns `{Self}`",
+    label = "returns the wrong type"
+)]
+pub trait Answer<R, Later> {
+    /// `Ok` with the value, or `Err` with its future. A ready value is never wrapped in a future:
+    /// held across an `await`, an `R` that is not `Send` would take `Send` from the function.
+    fn now_or_later(self) -> Result<R, Later>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<R> Answer<R, Pending<R>> for R {
+    #[inline(always)]
+    fn now_or_later(self) -> Result<R, Pending<R>> {
+        Ok(self)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<R, F: Future<Output = R>> Answer<R, F> for F {
+    #[inline(always)]
+    fn now_or_later(self) -> Result<R, F> {
+        Err(self)
+    }
+}
+
+impl<B: Deref<Target = Breaker>> Call<B> {
+    /// Gives the verdict under `fallback_on = "failure"`: `Err` if the fallback is to answer.
+    #[inline(always)]
+    pub fn finish_or_fall_back<R>(&mut self, outcome: Outcome, value: R) -> Result<R, Cause<R>> {
+        self.finish(outcome);
+        if outcome.is_failure() { Err(Cause::Failed(value)) } else { Ok(value) }
+    }
+}

@@ -1,0 +1,148 @@
+//! From a function's return value to an [`Outcome`], and from a refusal to a return value.
+//!
+//! The traits exist for their error messages.
+
+use crate::{call::Rejected, machine::Outcome};
+use std::marker::PhantomData;
+
+/// A `Result`, under any alias.
+#[diagnostic::on_unimplemented(
+    message = "`#[circuit_breaker]` needs a `Result`, but this function returns `{Self}`",
+    label = "not a `Result`",
+    note = "for another type, add `classify = ...` to judge it and `fallback = ...` to answer refusals",
+    note = "beside `timeout`, another type also needs `fallback_on = \"failure\"`",
+    note = "for a future, write `async fn`, or end the body with `async {{ ... }}`"
+)]
+pub trait Fallible {
+    /// The error type.
+    type Error;
+
+    /// The error, if this is an `Err`.
+    fn error(&self) -> Option<&Self::Error>;
+
+    /// Makes an `Err`.
+    fn from_error(error: Self::Error) -> Self;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T, E> Fallible for Result<T, E> {
+    type Error = E;
+
+    #[inline(always)]
+    fn error(&self) -> Option<&E> {
+        self.as_ref().err()
+    }
+
+    #[inline(always)]
+    fn from_error(error: E) -> Self {
+        Err(error)
+    }
+}
+
+/// An error type that can say "the breaker refused".
+#[diagnostic::on_unimplemented(
+    message = "a refusal cannot be returned as `{Self}`",
+    label = "this error type has no `From<Rejected>`",
+    note = "add `impl From<breaker_runtime::Rejected> for {Self}`, or answer refusals with `fallback = ...`"
+)]
+pub trait FromRejected {
+    /// `From::from`.
+    fn from_rejected(rejected: Rejected) -> Self;
+}
+
+#[diagnostic::do_not_recommend]
+impl<E: From<Rejected>> FromRejected for E {
+    #[inline(always)]
+    fn from_rejected(rejected: Rejected) -> Self {
+        rejected.into()
+    }
+}
+
+/// The error for a refusal where there is no fallback.
+#[inline(always)]
+pub fn refuse<E: FromRejected>(rejected: Rejected) -> E {
+    E::from_rejected(rejected)
+}
+
+/// Makes an `Err` of the return type.
+#[inline(always)]
+pub fn failed<R: Fallible<Error = E>, E>(error: E) -> R {
+    R::from_error(error)
+}
+
+/// The default verdict.
+#[inline(always)]
+pub fn any_error<R: Fallible<Error = E>, E>(value: &R) -> Outcome {
+    failure_if(value, |_| true)
+}
+
+/// The verdict of `failure_if`.
+#[inline(always)]
+pub fn failure_if<R: Fallible<Error = E>, E>(
+    value: &R,
+    is_technical: impl FnOnce(&E) -> bool,
+) -> Outcome {
+    match value.error().map(is_technical) {
+        None => Outcome::Success,
+        Some(true) => Outcome::Failure,
+        Some(false) => Outcome::Ignored,
+    }
+}
+
+/// The verdict of `classify`. Going through here gives a closure its parameter's type.
+#[inline(always)]
+pub fn classify<R>(value: &R, classify: impl FnOnce(&R) -> Outcome) -> Outcome {
+    classify(value)
+}
+
+/// Tells futures from other values, which `classify` alone would accept alike.
+///
+/// `Returned::of(&value).kind()` picks the inherent method for a future, and falls back on
+/// [`AnyValue`] for anything else.
+#[derive(Debug)]
+pub struct Returned<R>(PhantomData<R>);
+
+impl<R> Returned<R> {
+    /// Names the type of `value`.
+    #[inline(always)]
+    pub fn of(_value: &R) -> Self {
+        Self(PhantomData)
+    }
+}
+
+impl<R: Future> Returned<R> {
+    /// Returns a type that is not [`Complete`].
+    pub fn kind(self) -> Self {
+        self
+    }
+}
+
+/// See [`Returned`].
+pub trait AnyValue: Sized {
+    /// Returns `()`, which is [`Complete`].
+    #[inline(always)]
+    fn kind(self) {}
+}
+
+impl<R> AnyValue for Returned<R> {}
+
+/// See [`Returned`].
+#[diagnostic::on_unimplemented(
+    message = "this function returns a future, so it would be judged before any work is done",
+    label = "a future",
+    note = "write `async fn`, or end the body with `async {{ ... }}` or `Box::pin(async {{ ... }})`"
+)]
+pub trait Complete {}
+
+#[diagnostic::do_not_recommend]
+impl Complete for () {}
+
+/// Compiles for anything but a future.
+#[inline(always)]
+pub fn require_complete(_kind: impl Complete) {}
+
+/// Gives an async block a return type. The block starts with `if false { return never::<R>() }`, so
+/// that `?` and coercions in it know that type.
+pub fn never<R>() -> R {
+    unreachable!("only named for its type")
+}

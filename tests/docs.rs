@@ -1,0 +1,28 @@
+//! Compiles and runs every Rust block in the README and in the guide.
+
+#![cfg(doctest)]
+
+macro_rules! pages {
+    ($($(#[$condition:meta])* $page:ident: $path:literal,)*) => {$(
+        $(#[$condition])*
+        #[doc = include_str!(concat!("../docs/", $path))]
+        mod $page {}
+    )*};
+}
+
+pages! {
+    readme: "../README.md",
+    architecture: "architecture.md",
+    choosing_a_threshold: "choosing-a-threshold.md",
+    fallbacks: "fallbacks.md",
+    #[cfg(feature = "redis")]
+    fleet: "fleet.md",
+    functions: "functions.md",
+    integrations: "integrations.md",
+    migrating: "migrating.md",
+    operating: "operating.md",
+    options: "options.md",
+    performance: "performance.md",
+    states: "states.md",
+    testing: "testing.md",
+}

@@ -1,0 +1,73 @@
+//! Judging HTTP responses, and a refusal as one.
+
+use crate::common::*;
+use axum::extract::Path;
+use breaker_runtime::{Config, Outcome, http::classify};
+use http::{Response, StatusCode};
+use std::time::{Duration, SystemTime};
+
+fn judge(status: u16, headers: &[(&str, &str)]) -> Outcome {
+    let response = Response::builder().status(status);
+    classify(&headers.iter().fold(response, |it, (name, value)| it.header(*name, *value)).body(()))
+}
+
+#[test]
+fn only_5xx_408_and_429_fail() {
+    let failing = (100..600).filter(|&status| judge(status, &[]) != Outcome::Success);
+    assert!(failing.eq([408, 429].into_iter().chain(500..600)));
+}
+
+#[test]
+fn retry_after_counts_on_429_and_503_in_seconds_or_as_a_date() {
+    let after = |seconds| Outcome::RetryAfter(Duration::from_secs(seconds));
+    assert_eq!(judge(429, &[("retry-after", "120")]), after(120));
+    assert_eq!(judge(503, &[("retry-after", "99999999999999999999999")]), after(u64::MAX));
+    assert_eq!(judge(500, &[("retry-after", "120")]), Outcome::Failure);
+    assert_eq!(judge(301, &[("retry-after", "120")]), Outcome::Success);
+
+    let slow_clock = [
+        ("date", "Sun, 06 Nov 1994 08:49:37 GMT"),
+        ("retry-after", "Sun, 06 Nov 1994 08:50:07 GMT"),
+    ];
+    assert_eq!(judge(503, &slow_clock), after(30));
+    let in_an_hour = httpdate::fmt_http_date(SystemTime::now() + 3600 * SECOND);
+    let outcome = judge(503, &[("retry-after", &in_an_hour)]);
+    assert!(
+        matches!(outcome, Outcome::RetryAfter(wait) if (3500..=3600).contains(&wait.as_secs()))
+    );
+}
+
+#[test]
+fn a_malformed_zero_or_past_retry_after_is_a_plain_failure() {
+    for value in ["", "soon", "-5", "+5", "1.5", "0", "Sun, 06 Nov 1994 08:49:37 GMT", "é"] {
+        assert_eq!(judge(503, &[("retry-after", value)]), Outcome::Failure, "{value}");
+    }
+}
+
+#[tokio::test]
+async fn reqwest_responses_and_transport_errors_are_judged_alike() {
+    let echo = async |Path(status)| (StatusCode::from_u16(status).unwrap(), [("retry-after", "7")]);
+    let url = serve(axum::Router::new().route("/{status}", axum::routing::get(echo))).await;
+    let get = async |url: String| classify(&client().get(url).send().await);
+    assert_eq!(get(format!("{url}/404")).await, Outcome::Success);
+    assert_eq!(get(format!("{url}/429")).await, Outcome::RetryAfter(7 * SECOND));
+
+    let hangs_up = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}", hangs_up.local_addr().unwrap());
+    tokio::spawn(async move { drop(hangs_up.accept().await) });
+    assert_eq!(get(url).await, Outcome::Failure);
+}
+
+#[test]
+fn a_refusal_is_a_503_with_the_wait_rounded_up() {
+    let (sandbox, breaker) = sandboxed(Config::builder());
+    let answer = || {
+        let response = Response::<String>::from(breaker.acquire().unwrap_err());
+        format!("{} {:?}", response.status().as_u16(), response.headers()["retry-after"])
+    };
+    fail(&breaker, 3);
+    sandbox.advance(10_900 * MILLI);
+    assert_eq!(answer(), r#"503 "20""#);
+    breaker.force_open();
+    assert_eq!(answer(), r#"503 "1""#);
+}

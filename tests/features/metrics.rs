@@ -1,0 +1,92 @@
+//! Scraping a real Prometheus exporter.
+
+use crate::common::*;
+use breaker_runtime::{Breaker, Config, KeyedBreaker, Outcome, breaker, keyed_breaker, metrics};
+use metrics_exporter_prometheus::PrometheusBuilder;
+
+static BUSY: &Breaker =
+    breaker!(name = "busy", failure_rate = "50%", window_calls = 4, open_for = "1h");
+static PEERS: &KeyedBreaker =
+    keyed_breaker!(name = "peers", threshold = 1, max_keys = 2, open_for = "1h");
+
+#[track_caller]
+fn assert_has(scraped: &str, expected: &str) {
+    for line in expected.lines().map(str::trim) {
+        let line = format!("circuit_breaker_{line}");
+        assert!(scraped.lines().any(|it| it == line), "no `{line}` in\n{scraped}");
+    }
+}
+
+#[tokio::test]
+async fn it_shows_states_totals_and_rates_from_before_the_recorder_was_installed() {
+    let _idle = breaker!(name = "idle");
+    let odd = Breaker::new("a \"quoted\"\nname", Config::default());
+    succeed(BUSY, 3);
+    record(BUSY, Outcome::Ignored, 4);
+    drop(BUSY.acquire());
+    fail(BUSY, 2);
+    assert!(BUSY.acquire().is_err());
+    fail(&PEERS.get("bad"), 1);
+    let evicted_in_flight = PEERS.get("slow").acquire_owned().unwrap();
+    (0..10).for_each(|key| succeed(&PEERS.get(&key), 1));
+    evicted_in_flight.record(Outcome::Success);
+    metrics::publish();
+
+    let exporter = PrometheusBuilder::new().install_recorder().unwrap();
+    let url = serve(axum::Router::new().fallback(async move || exporter.render())).await;
+    let scrape = async || client().get(&url).send().await.unwrap().text().await.unwrap();
+
+    // Twice: publishing again must not count again.
+    metrics::publish();
+    metrics::publish();
+    let scraped = scrape().await;
+    assert_has(
+        &scraped,
+        r#"state{breaker="idle",state="closed"} 1
+        calls_total{breaker="idle",outcome="success"} 0
+        failure_ratio{breaker="idle"} 0
+        state{breaker="busy",state="closed"} 0
+        state{breaker="busy",state="open"} 1
+        calls_total{breaker="busy",outcome="success"} 3
+        calls_total{breaker="busy",outcome="failure"} 2
+        calls_total{breaker="busy",outcome="ignored"} 4
+        calls_total{breaker="busy",outcome="cancelled"} 1
+        calls_total{breaker="busy",outcome="rejected"} 1
+        would_reject_total{breaker="busy"} 0
+        opened_total{breaker="busy"} 1
+        consecutive_failures{breaker="busy"} 2
+        failure_ratio{breaker="busy"} 0.5
+        slow_ratio{breaker="busy"} 0
+        state{breaker="peers",state="open"} 1
+        state{breaker="peers",state="closed"} 1
+        calls_total{breaker="peers",outcome="success"} 11
+        state{breaker="a \"quoted\"\nname",state="closed"} 1"#,
+    );
+    assert!(scraped.contains("# TYPE circuit_breaker_calls_total counter"));
+    assert!(!scraped.contains("key="), "keys are labels only when asked");
+
+    BUSY.probe_now();
+    succeed(BUSY, 1);
+    metrics::publish_with_keys();
+    assert_has(
+        &scrape().await,
+        r#"state{breaker="busy",state="open"} 0
+        probes_total{breaker="busy",outcome="success"} 1
+        state{breaker="peers",key="bad",state="open"} 1"#,
+    );
+
+    // Breakers that go leave their totals, and no state.
+    drop(odd);
+    for _ in 0..2 {
+        let replica = Breaker::new("replica", Config::default());
+        fail(&replica, 3);
+        metrics::publish();
+    }
+    metrics::publish();
+    assert_has(
+        &scrape().await,
+        r#"state{breaker="replica",state="open"} 0
+        calls_total{breaker="replica",outcome="failure"} 6
+        state{breaker="peers",key="bad",state="open"} 0"#,
+    );
+}

@@ -1,0 +1,142 @@
+//! The admin API, on a real server.
+
+use crate::common::*;
+use axum::Router;
+use breaker_runtime::testing::Sandbox;
+use breaker_runtime::{Breaker, KeyedBreaker, State, admin, breaker, keyed_breaker};
+use reqwest::{Method, Url};
+use serde_json::{Value, json};
+
+static BILLING: &Breaker = breaker!(name = "billing", threshold = 2, failure_rate = "90%");
+pub static HOSTS: &KeyedBreaker = keyed_breaker!(name = "hosts", max_keys = 10_000);
+
+const DATA: [&str; 3] = ["breakers", "breaker", "events"];
+const CONTROLS: [&str; 3] = ["force-open", "force-closed", "reset"];
+
+/// The server runs on the test's own thread, and so in its sandbox.
+struct Admin {
+    url: String,
+    token: Option<&'static str>,
+    _sandbox: Sandbox,
+}
+
+impl Admin {
+    async fn start(router: impl Fn() -> Router, token: Option<&'static str>) -> Self {
+        let sandbox = Sandbox::new();
+        let url = serve(Router::new().nest("/ops/breakers", router())).await + "/ops/breakers";
+        Self { url, token, _sandbox: sandbox }
+    }
+
+    async fn guarded() -> Self {
+        Self::start(|| admin::router("s3cret").unwrap(), Some("s3cret")).await
+    }
+
+    async fn ask(&self, route: &str, query: &[(&str, &str)]) -> (u16, Value) {
+        let method = if CONTROLS.contains(&route) { Method::POST } else { Method::GET };
+        let url = Url::parse_with_params(&format!("{}/api/{route}", self.url), query).unwrap();
+        let request = self
+            .token
+            .iter()
+            .fold(client().request(method, url), |it, token| it.bearer_auth(token));
+        let response = request.send().await.unwrap();
+        (response.status().as_u16(), response.json().await.unwrap_or_default())
+    }
+}
+
+const NAMED: &[(&str, &str)] = &[("name", "billing")];
+
+#[tokio::test]
+async fn it_shows_and_steers_a_breaker_and_remembers_why() {
+    let admin = Admin::guarded().await;
+    succeed(BILLING, 2);
+    fail(BILLING, 2);
+    let (_, shown) = admin.ask("breaker", NAMED).await;
+    let figures = ["state", "consecutive_failures", "failure_rate", "retry_after_ms", "successes"];
+    assert_eq!(json!(figures.map(|it| &shown[it])), json!(["open", 2, 0.5, 30_000, 2]));
+
+    for (route, state) in
+        CONTROLS.into_iter().zip([State::ForcedOpen, State::ForcedClosed, State::Closed])
+    {
+        assert_eq!((admin.ask(route, NAMED).await.0, BILLING.state()), (200, state));
+    }
+    let (_, events) = admin.ask("events", &[]).await;
+    assert_eq!(
+        json!([events[0]["to"], events[3]["reason"]]),
+        json!(["closed", "2 failures in a row"])
+    );
+}
+
+#[tokio::test]
+async fn every_data_and_control_route_needs_the_token() {
+    for token in [None, Some(""), Some("s3cre"), Some("s3crets"), Some("S3CRET")] {
+        let admin = Admin { token, ..Admin::guarded().await };
+        for route in DATA.into_iter().chain(CONTROLS) {
+            assert_eq!(admin.ask(route, NAMED).await.0, 401, "{route} with {token:?}");
+        }
+        assert_eq!(BILLING.state(), State::Closed);
+        let page = client().get(&admin.url).send().await.unwrap().error_for_status().unwrap();
+        assert!(!page.text().await.unwrap().contains("billing"));
+    }
+}
+
+#[test]
+fn a_token_that_could_protect_nothing_is_refused() {
+    for token in ["", " ", "from a file\n", "ключ"] {
+        assert!(admin::router::<()>(token).is_err(), "{token:?}");
+    }
+}
+
+#[tokio::test]
+async fn the_read_only_router_has_data_without_a_token_and_no_controls() {
+    let admin = Admin::start(admin::read_only_router, None).await;
+    for (routes, status) in [(DATA, 200), (CONTROLS, 404)] {
+        for route in routes {
+            assert_eq!(admin.ask(route, NAMED).await.0, status, "{route}");
+        }
+    }
+    assert_eq!(admin.ask("breakers", &[]).await.1["read_only"], true);
+}
+
+#[tokio::test]
+async fn a_bad_request_says_what_is_wrong() {
+    let twins = [breaker!(name = "twin"), breaker!(name = "twin")];
+    let admin = Admin::guarded().await;
+    for (route, query, status, error) in [
+        ("force-open", ("name", "biling"), 404, "did you mean \"billing\"?"),
+        ("force-open", ("name", "twin"), 409, "tests/pages/admin.rs:"),
+        ("force-open", ("nom", "billing"), 400, "`name`"),
+        ("breakers", ("limit", "1001"), 400, "at most 1000"),
+    ] {
+        let (said, body) = admin.ask(route, &[query]).await;
+        assert!(said == status && body["error"].as_str().unwrap().contains(error), "{said} {body}");
+    }
+    assert_eq!(twins.map(Breaker::state), [State::Closed; 2]);
+}
+
+#[tokio::test]
+async fn any_key_can_be_addressed() {
+    let admin = Admin::guarded().await;
+    for key in ["..", "a/b?c=d&e#f", "100% +", "<b>\n"] {
+        let breaker = HOSTS.get(key);
+        let (_, shown) = admin.ask("force-open", &[("name", breaker.name())]).await;
+        assert_eq!(
+            (&shown["name"], breaker.state()),
+            (&json!(format!("hosts[{key}]")), State::ForcedOpen)
+        );
+    }
+}
+
+#[tokio::test]
+async fn ten_thousand_keys_come_a_page_at_a_time_with_troubled_ones_first() {
+    let admin = Admin::guarded().await;
+    (0..10_000).for_each(|key| _ = HOSTS.get(&key));
+    (9800..10_000).for_each(|key| HOSTS.get(&key).force_open());
+    let (_, listing) = admin.ask("breakers", &[("filter", "hosts["), ("offset", "150")]).await;
+    assert_eq!(listing["states"], json!({ "closed": 9800, "forced_open": 200 }));
+    let page = listing["breakers"].as_array().unwrap();
+    assert_eq!(
+        json!([page.len(), page[0]["name"], page[50]["name"]]),
+        json!([100, "hosts[9950]", "hosts[0]"])
+    );
+    assert_eq!(admin.ask("events", &[]).await.1.as_array().unwrap().len(), 100);
+}

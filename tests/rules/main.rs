@@ -1,0 +1,18 @@
+//! The rules of a breaker, on a sandbox's clock.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod config;
+mod endings;
+mod events;
+mod guide;
+mod layers;
+mod model;
+mod options;
+mod probes;
+mod rates;
+mod recovery;
+mod registry;
+mod sandbox;
+mod states;
