@@ -12,7 +12,7 @@
 //! for _ in 0..3 {
 //!     assert!(recommendations(7).is_err());
 //! }
-//! // Open: the body is spared and the fallback answers.
+//! // Open: the body does not run and the fallback answers.
 //! assert_eq!(recommendations(7).unwrap(), ["bestseller"]);
 //! ```
 //!

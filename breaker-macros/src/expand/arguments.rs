@@ -67,7 +67,8 @@ struct Variable {
     counts_as_used: bool,
 }
 
-/// Renames those parameters in `signature` that have no name to pass on.
+/// Builds the statements that pass the arguments to the body, and the argument list for a fallback.
+/// It also edits `signature` where a parameter needs a name or `mut`.
 pub fn arrange(signature: &mut Signature, needs: &Needs<'_>) -> Arguments {
     let capturing = needs.passing == Passing::IntoFuture;
     let mut arranger =
@@ -167,7 +168,8 @@ impl Arranger<'_> {
         if !has_drop_order(ty) && !is_assigned {
             return false;
         }
-        // Naming an unused argument would hide its warning, which a `let` gives anew.
+        // `let _ = &x` would silence the warning for an unused argument. Such an argument gets `let
+        // x = x`, so that the new binding warns.
         let body = self.needs.body;
         self.capturing &= *counts_as_used || (body.has(name) && !body.rebinds(name));
         if self.capturing {

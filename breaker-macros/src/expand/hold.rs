@@ -66,7 +66,7 @@ fn is_shared_borrow(input: &FnArg) -> bool {
     }
 }
 
-/// Whether `tokens` name an argument that the body could take away from them.
+/// Whether `tokens` mention an argument that the body could move or borrow mutably.
 pub fn needs_an_argument(guard: &Guard, tokens: TokenStream) -> bool {
     let mentions = Mentions::of(tokens);
     let inputs = guard.function.signature.inputs.iter();

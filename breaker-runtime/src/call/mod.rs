@@ -125,10 +125,10 @@ impl<B: Deref<Target = Breaker>> Drop for Call<B> {
 
 // The slow paths stay out of line, so that the guarded function stays small.
 //
-// The two that give a verdict are `extern "C"`, which promises that they do not unwind, and they
-// take a ticket as two words. The guarded function can then keep its return value in registers. If
-// either is an ordinary function, a healthy call takes twice as long. A panic in them would abort,
-// but the only user code that they run is listeners, whose panics are caught.
+// `succeed_slow` and `finish_slow` are `extern "C"`, which tells the compiler that they cannot
+// unwind, and they take a ticket as two words. The guarded function can then keep its return value
+// in registers. If either is an ordinary function, a healthy call takes twice as long. A panic in
+// them would abort, but the only user code that they run is listeners, whose panics are caught.
 
 #[inline(never)]
 #[cold]

@@ -111,7 +111,8 @@ impl Gate {
             && environment.coarse_now_if_before(word.deadline()).is_some()
     }
 
-    /// Whether a success with this ticket, ending now, could decide nothing.
+    /// Whether this success can be counted without the lock. It must belong to the current period,
+    /// must not be slow, and must end within the current bucket.
     #[inline]
     pub(super) fn can_skip_lock(&self, ticket: Ticket, environment: &Environment) -> bool {
         let word = self.read();

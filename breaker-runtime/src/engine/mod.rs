@@ -111,8 +111,9 @@ impl Engine {
         })
     }
 
-    /// Passes the waiting changes to `tell`, outside the lock. If a delivery is already under way,
-    /// on another thread or further up this one's stack, it takes them, so that they stay in order.
+    /// Passes the waiting changes to `tell`, outside the lock. If another thread, or a caller
+    /// further up this stack, is already delivering, this returns at once. That delivery passes on
+    /// the new changes too, which keeps them in order.
     #[cold]
     pub(crate) fn deliver(&self, tell: impl Fn(Change)) {
         if self.locked(|core| std::mem::replace(&mut core.delivering, true)) {

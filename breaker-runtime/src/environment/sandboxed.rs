@@ -96,8 +96,8 @@ impl Environment {
         }
     }
 
-    /// If this thread is in a sandbox, that sandbox's copy of the value that owns this environment.
-    /// `copy` makes it on first use.
+    /// The sandbox's copy of the breaker that this environment belongs to, which `copy` makes on
+    /// first use. It is empty if this thread is not in a sandbox.
     pub(crate) fn sandbox_copy<T: Any + Send + Sync>(
         &self,
         copy: impl FnOnce(Self) -> T,

@@ -36,7 +36,8 @@ pub fn publish_with_keys() {
     publish_all(Keys::Labelled);
 }
 
-/// The totals of dropped breakers. Only leaked names are kept, and those are few.
+/// The totals of dropped breakers, kept so that exported counters do not fall. To bound memory,
+/// this covers only the 256 names that `Name::intern` leaks.
 static RETIRED: Mutex<BTreeMap<&str, Totals>> = Mutex::new(BTreeMap::new());
 
 inventory::submit!(OnRetire(keep_totals));

@@ -11,8 +11,9 @@
 //!
 //! [`Machine::advance`] tells it the time, and every other input happens at that time.
 //!
-//! Each stay in a state is a *period*. An admitted call gets a [`Ticket`] that names the current
-//! period. If the call ends in a later period, it adds to the totals and changes nothing else.
+//! A *period* is a generation number. It increases at each force, reset and change of state, except
+//! at the end of a ramp-up. An admitted call gets a [`Ticket`] that names the current period. If
+//! the call ends in a later period, it adds to the totals and changes nothing else.
 
 mod calls;
 mod control;

@@ -10,8 +10,9 @@ use std::{future::Pending, ops::Deref};
     label = "returns the wrong type"
 )]
 pub trait Answer<R, Later> {
-    /// `Ok` with the value, or `Err` with its future. A ready value is never wrapped in a future:
-    /// held across an `await`, an `R` that is not `Send` would take `Send` from the function.
+    /// `Ok` with the value, or `Err` with its future. A ready value is not wrapped in a future,
+    /// because holding a non-`Send` `R` across an `await` would make the function's future
+    /// non-`Send`.
     fn now_or_later(self) -> Result<R, Later>;
 }
 

@@ -18,7 +18,7 @@ local function store_order(version, command)
   order = { version = version, command = command }
   redis.call('HSET', order_key, 'version', version, 'command', command)
   if command == 'reset' then
-    -- Kept for a day, to overrule an instance that comes back still holding the force before it.
+    -- A reset is kept for a day, so that an instance that missed it cannot restore the older force.
     redis.call('EXPIRE', order_key, 86400)
   else
     redis.call('PERSIST', order_key)

@@ -1,9 +1,11 @@
 -- Takes one instance's report on one breaker, and answers with the fleet's view.
 
 local VOTE_LIFE = 3000 -- also how long an instance counts as live
-local TURN = 1250 -- how far ahead a lease lets probes start
+local START_WINDOW = 1250 -- a probe must start within this time after its lease is granted or renewed
 local GRACE = 750 -- how much longer it lasts, so that a probe that starts late is reported in time
-local LONGEST_PENALTY = 30000 -- how long an instance whose probe failed lets another renew its lease
+-- A busy instance that wants a lease stops the holders from renewing theirs. If its own probe has
+-- failed, they may keep renewing until their leases are this old.
+local LONGEST_PENALTY = 30000
 local SILENCE = 1000 -- a running fleet never goes this long without a report
 local COUNTING_TIME = 1500 -- after a silence, every live instance has reported by then
 local STATE_LIFE = 60000 -- the state expires after this long without a report
@@ -14,11 +16,13 @@ for _, flag in ipairs { 'member', 'votes', 'probing', 'wants', 'busy', 'good', '
   me[flag] = me[flag] == 1
 end
 
--- A round lasts until an outage ends. `born` tells instances when Redis has lost its data.
+-- A round is a generation number. It changes when an outage ends or an operator gives an order.
+-- `born` is when this record was created, so instances can tell that Redis has lost its data.
 local saved = redis.call('GET', state_key)
 local state = saved and cjson.decode(saved) or { born = now, round = now, recovered = 0, order = 0, last_report = 0 }
 
--- After a restart, flush or stall, the first two to report may be the only sick hosts of hundreds.
+-- After Redis restarts, is flushed or stalls, no outage may start until every instance has had time
+-- to report. Otherwise two failing instances that report first would look like a quorum.
 if now - state.last_report > SILENCE then state.counted_by = now + COUNTING_TIME end
 state.last_report = now
 
@@ -76,9 +80,9 @@ local function manage_lease(outage)
 
   local mine = outage.leases[me.id]
   if mine then
-    if me.wants and now < mine.renew_until then mine.starts_until = now + TURN end
+    if me.wants and now < mine.renew_until then mine.starts_until = now + START_WINDOW end
     -- No probe starts after `starts_until`, so one that gives no verdict cannot hold on for ever.
-    mine.expires = (me.probing and now + TURN or mine.starts_until) + GRACE
+    mine.expires = (me.probing and now + START_WINDOW or mine.starts_until) + GRACE
   elseif me.wants then
     local has_failed = redis.call('SISMEMBER', failers_key, me.id) == 1
     local due = math.max(outage.next_probe, outage.free_since) + claim_delay(outage, has_failed)
@@ -87,8 +91,8 @@ local function manage_lease(outage)
       -- If a lease expires unused, the next lasts twice as long, so a quiet service still gets to
       -- probe.
       outage.leases[me.id] = {
-        since = now, renew_until = now + TURN * (2 ^ outage.unused - 1),
-        starts_until = now + TURN, expires = now + TURN + GRACE,
+        since = now, renew_until = now + START_WINDOW * (2 ^ outage.unused - 1),
+        starts_until = now + START_WINDOW, expires = now + START_WINDOW + GRACE,
       }
     elseif me.busy then
       for _, lease in pairs(outage.leases) do
@@ -118,7 +122,8 @@ if not state.outage and votes >= quorum and now >= state.counted_by then
   }
   announce()
 elseif state.outage and votes < math.min(quorum, state.outage.quorum) then
-  -- The lower quorum counts, so that instances that start during an outage do not end it.
+  -- New instances raise the quorum but do not vote, which could end the outage. So this uses the
+  -- lower of the current quorum and the one at the start of the outage.
   next_round(0)
 end
 
@@ -127,8 +132,8 @@ if outage then
   local ask_again = manage_lease(outage)
   local lease = outage.leases[me.id]
   local wait = math.max(0, outage.next_probe - now)
-  local turn_left = lease and math.max(0, lease.starts_until - now) or 0
-  view = { votes, instances, wait, outage.failed, turn_left, ask_again }
+  local window_left = lease and math.max(0, lease.starts_until - now) or 0
+  view = { votes, instances, wait, outage.failed, window_left, ask_again }
   redis.call('PEXPIRE', failers_key, STATE_LIFE)
 end
 redis.call('SET', state_key, cjson.encode(state), 'PX', STATE_LIFE)

@@ -72,7 +72,8 @@ impl Member {
             quorum,
             status: &status,
             round,
-            // A force that a local `reset` has lifted is not this instance's to put back.
+            // The last order is sent again in case Redis lost it. A force is left out if a local
+            // `reset` has since cleared it.
             order: self
                 .order
                 .filter(|order| status.holds_fleet_force || order.command == Command::Reset),
@@ -91,8 +92,8 @@ impl Member {
             // Its vote was for an old round, so Redis did not count it.
             return Ok(Some(Duration::ZERO));
         }
-        let turn = view.outage.as_ref().map(|outage| outage.ask_again).filter(|&turn| turn > 0);
-        Ok(turn.map(Duration::from_nanos).or(wait.filter(|_| view.outage.is_some())))
+        let ask_again = view.outage.as_ref().map(|outage| outage.ask_again).filter(|&it| it > 0);
+        Ok(ask_again.map(Duration::from_nanos).or(wait.filter(|_| view.outage.is_some())))
     }
 
     /// Lets the breaker decide alone, and tells listeners so once. A fleet-wide force stays.

@@ -58,14 +58,14 @@ pub(super) enum Command {
     Reset,
 }
 
-/// What the fleet has done to one machine. Each field holds one of the machine's counters as it was
-/// just afterwards, so the fact lapses by itself when the machine next opens or is reset.
+/// Records whether the fleet opened or forced a machine. Each field saves one of the machine's
+/// counters, and applies only while that counter is unchanged.
 #[derive(Debug, Default)]
 pub(super) struct Remote {
     /// The machine's count of openings, if the fleet caused the last one.
-    opened_at: Option<u64>,
+    opened_count: Option<u64>,
     /// The machine's count of resets when the last fleet-wide force arrived.
-    forced_at: Option<u64>,
+    reset_count: Option<u64>,
 }
 
 impl Remote {
@@ -73,7 +73,8 @@ impl Remote {
         let (now, rules, state) = (machine.now(), *machine.rules(), machine.state());
         let is_probing = machine.is_probing();
         let idle_for = machine.last_probe_chance().map(|chance| now.since(chance));
-        // While it needs a lease to probe, it cannot keep its evidence fresh, so its vote stands.
+        // A vote expires if the breaker does not probe, unless the breaker may be waiting for a
+        // lease.
         let has_evidence = idle_for.is_some_and(|idle| {
             idle < rules.open_for.max(IDLE_VOTE_LIFE) || is_probing || machine.needs_probe_lease()
         });
@@ -82,7 +83,7 @@ impl Remote {
             state,
             votes: has_evidence && !self.only_follows(machine) && !rules.shadow,
             is_probing,
-            holds_fleet_force: self.forced_at == Some(machine.resets()),
+            holds_fleet_force: self.reset_count == Some(machine.resets()),
             wait: machine.wait_left().unwrap_or(if state == State::HalfOpen {
                 0
             } else {
@@ -108,7 +109,7 @@ impl Remote {
             _ => return machine.extend_wait(next_probe),
         };
         machine.open_until(next_probe, reason);
-        self.opened_at = only_follows.then_some(machine.totals.opened);
+        self.opened_count = only_follows.then_some(machine.totals.opened);
     }
 
     /// Ends an outage, whoever began it.
@@ -128,7 +129,7 @@ impl Remote {
     }
 
     pub(super) fn apply_command(&mut self, machine: &mut Machine, command: Command) {
-        self.forced_at = (command != Command::Reset).then_some(machine.resets());
+        self.reset_count = (command != Command::Reset).then_some(machine.resets());
         match (command, machine.state()) {
             _ if machine.forced_by() == Some(Source::Local) => {}
             (Command::ForceOpen, State::ForcedOpen)
@@ -142,6 +143,6 @@ impl Remote {
     /// Whether the machine is open or half-open only because the fleet is.
     fn only_follows(&self, machine: &Machine) -> bool {
         matches!(machine.state(), State::Open | State::HalfOpen)
-            && self.opened_at == Some(machine.totals.opened)
+            && self.opened_count == Some(machine.totals.opened)
     }
 }

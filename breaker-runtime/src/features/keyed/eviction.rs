@@ -75,8 +75,9 @@ impl Queue {
         now: u64,
         recoveries: u64,
     ) -> Stored {
-        // Checking the front key finds a rank that rose, but only a sort finds one that fell.
-        // Sorting once for each table's worth of evictions keeps their average cost low.
+        // The loop below notices a key that was used or opened after it was queued. It cannot see a
+        // key deeper in the heap that has lost its protection, so the heap is rebuilt once for each
+        // table's worth of evictions.
         self.evictions_since_sort += 1;
         if self.evictions_since_sort > self.len() {
             self.sort(&member, recoveries);

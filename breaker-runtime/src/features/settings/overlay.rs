@@ -21,8 +21,8 @@ pub(super) fn overlay(
         config.set(option, written.value()).map_err(|error| BadValue.because(error))?;
     }
 
-    // A file cannot remove a declared option. So a declared option is dropped where an override
-    // conflicts with it, or leaves it without effect.
+    // Settings cannot unset an option. So a declared option that the overrides make useless is
+    // dropped here, and so is the other kind of window. Any other conflict is an error.
     let drop_if = |config: &mut Config, option: Opt, is_in_the_way: bool| {
         if is_in_the_way && !overridden.contains(&option) {
             config.unset(option);
