@@ -13,7 +13,7 @@ macro_rules! pages {
 pages! {
     readme: "../README.md",
     architecture: "architecture.md",
-    choosing_a_threshold: "choosing-a-threshold.md",
+    how_it_decides: "how-it-decides.md",
     fallbacks: "fallbacks.md",
     #[cfg(feature = "redis")]
     fleet: "fleet.md",

@@ -28,7 +28,8 @@ use proc_macro2::TokenStream;
 ///
 /// # Examples
 ///
-/// With no options, every `Err` is a failure:
+/// With no options, every `Err` is a failure, and the breaker
+/// [tunes itself](guide/how_it_decides/index.html):
 ///
 /// ```
 /// # use breaker_runtime::circuit_breaker;

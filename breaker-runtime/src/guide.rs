@@ -1,4 +1,4 @@
-//! The guide, one topic a page. Start with [`options`] and [`states`].
+//! The guide, one topic a page. Start with [`how_it_decides`] and [`options`].
 
 /// Includes each page of `docs/`. A page defines its links to other pages as file names. The
 /// definitions here come first, so in rustdoc they win.
@@ -6,6 +6,7 @@ macro_rules! pages {
     ($($module:ident: $file:literal, $summary:literal;)*) => {$(
         #[doc = $summary]
         ///
+        /// [automatic]: crate::guide::how_it_decides
         /// [fallbacks]: crate::guide::fallbacks
         /// [fleet]: crate::guide::fleet
         /// [retries]: crate::guide::integrations#which-goes-outside-which
@@ -19,11 +20,11 @@ macro_rules! pages {
 }
 
 pages! {
+    how_it_decides: "how-it-decides.md", "What a breaker learns, and when to set a value by hand.";
     options: "options.md", "Every option and its range, and a breaker for each key.";
     states: "states.md", "What counts as a failure, and when a breaker opens and closes.";
     fallbacks: "fallbacks.md", "What a fallback may answer, and when it runs.";
-    choosing_a_threshold: "choosing-a-threshold.md", "False openings, and `shadow`.";
-    functions: "functions.md", "The kinds of function that the attribute fits.";
+        functions: "functions.md", "The kinds of function that the attribute fits.";
     testing: "testing.md", "Fresh breakers on a clock that the test moves.";
     operating: "operating.md", "Events, metrics, settings and the admin page.";
     integrations: "integrations.md", "HTTP, gRPC, tower, retries and bulkheads.";

@@ -23,7 +23,7 @@
 //! # Where to go next
 //!
 //! - [`circuit_breaker`] has an example for each common use.
-//! - The [`guide`] explains the options, the states, fallbacks, testing and operating.
+//! - The [`guide`] explains how a breaker decides, its options, fallbacks, testing and operating.
 //! - [`Breaker`] is the same thing without the attribute.
 //!
 //! # Cargo features
@@ -35,7 +35,7 @@
 //! | `tokio` | the `timeout` option |
 //! | `keyed` | a breaker for each key: the `key` option and `KeyedBreaker` |
 //! | `test-util` | `testing`: fresh breakers on a clock that the test moves |
-//! | `tracing` | a log line for each transition |
+//! | `tracing` | a log line when an outage starts and when it ends |
 //! | `metrics` | `metrics`: states and totals for the `metrics` crate |
 //! | `serde` | `settings`: options from a file or the environment |
 //! | `admin` | `admin`: a live page and a JSON API, as an axum router |

@@ -14,9 +14,16 @@ use breaker_runtime::{
 };
 use loom::thread::{self, JoinHandle};
 use std::sync::{Arc, Mutex};
+use std::task::{Context, Poll, Waker};
+use std::{future::poll_fn, io};
 
-/// Checks `model` twice: counting in per-thread lanes, and in the shared counter that keys use.
+/// Checks `model` twice: with per-thread counters, and with the shared ones that keys use.
 fn check(config: ConfigBuilder, model: fn(Arc<Breaker>)) {
+    check_after(0, config.open_for("1s"), model);
+}
+
+/// The same, after `warm_up` successes.
+fn check_after(warm_up: u32, config: ConfigBuilder, model: fn(Arc<Breaker>)) {
     static KEYED: &KeyedBreaker = keyed_breaker!();
     let makers: [fn(Config) -> Arc<Breaker>; 2] = [
         |config| Breaker::new("model", config),
@@ -27,10 +34,15 @@ fn check(config: ConfigBuilder, model: fn(Arc<Breaker>)) {
     ];
     for make in makers {
         let config = config.clone().build().unwrap();
-        loom::model(move || {
+        let mut loom = loom::model::Builder::new();
+        loom.max_branches = 10_000;
+        loom.check(move || {
             let _sandbox = Sandbox::new();
             let breaker = make(config.clone());
-            // Opens the gate, so that what follows can take the fast path.
+            // The gate lets calls through only once the breaker is no longer new.
+            for _ in 0..warm_up {
+                call(&breaker, Outcome::Success);
+            }
             assert_eq!(breaker.state(), State::Closed);
             model(breaker);
         });
@@ -82,7 +94,7 @@ fn a_period_opens_once_and_says_so_once() {
 
 #[test]
 fn no_count_is_lost() {
-    check(Config::builder(), |breaker| {
+    check(Config::builder().threshold(3), |breaker| {
         let caller = spawn(&breaker, |breaker| [(); 3].map(|()| call(&breaker, Outcome::Success)));
         let mine = call(&breaker, Outcome::Success);
         breaker.force_open();
@@ -99,7 +111,7 @@ fn a_stale_success_does_not_act() {
     check(Config::builder().threshold(2), |breaker| {
         let permit = Arc::clone(&breaker).acquire_owned().unwrap();
         let late = spawn(&breaker, move |breaker| {
-            // Gives this thread a lane, so that its success can go by the fast path.
+            // This gives the thread its own counters, so that its success can go by the fast path.
             call(&breaker, Outcome::Ignored);
             permit.record(Outcome::Success);
         });
@@ -121,5 +133,39 @@ fn a_success_that_races_a_failure_to_min_calls_is_still_judged() {
         call(&breaker, Outcome::Failure);
         other.join().unwrap();
         assert!(breaker.acquire().is_err());
+    });
+}
+
+#[test]
+fn a_success_that_races_a_failure_is_in_the_excess_exactly_once() {
+    check_after(21, Config::builder(), |breaker| {
+        call(&breaker, Outcome::Failure);
+        let other = spawn(&breaker, |breaker| {
+            call(&breaker, Outcome::Ignored);
+            call(&breaker, Outcome::Success);
+        });
+        call(&breaker, Outcome::Failure);
+        other.join().unwrap();
+        assert_eq!(breaker.snapshot().excess_failures, 1);
+    });
+}
+
+#[test]
+fn calls_that_move_between_threads_leave_nothing_in_flight() {
+    check_after(21, Config::builder(), |breaker| {
+        let (owner, mut is_waiting) = (Arc::clone(&breaker), false);
+        let body = poll_fn(move |_| match std::mem::replace(&mut is_waiting, true) {
+            false => Poll::Pending,
+            true => Poll::Ready(io::Result::Ok(())),
+        });
+        let mut call = Box::pin(async move { owner.call_async(body).await });
+        let mut poll =
+            move || call.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_ready();
+        assert!(!poll());
+        let other = spawn(&breaker, move |_| assert!(poll()));
+        assert!(breaker.snapshot().in_flight <= 1);
+        other.join().unwrap();
+        let end = breaker.snapshot();
+        assert_eq!((end.in_flight, end.successes), (0, 22));
     });
 }

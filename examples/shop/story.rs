@@ -17,16 +17,18 @@ pub async fn tell(pass: impl AsyncFn(Duration)) -> anyhow::Result<Vec<Vec<Line>>
     let mut story = Story { shop: &shop, chapters: Vec::new() };
     println!("{:<55} {:<11} {:<9} provider", "", "state", "in a row");
 
-    story.chapter("Only failures in a row count, and a declined card is no failure");
+    story.chapter("Only failures in a row count");
     for health in [Health::Down, Health::Down, Health::Up, Health::Down] {
         story.checkout(health, GOOD_CARD).await;
     }
+
+    story.chapter("A declined card is no failure: the provider answered");
     for _ in 0..3 {
         story.checkout(Health::Up, BAD_CARD).await;
     }
 
     story.chapter("Three in a row open the breaker, and the provider is spared");
-    for _ in 0..4 {
+    for _ in 0..5 {
         story.checkout(Health::Down, GOOD_CARD).await;
     }
 

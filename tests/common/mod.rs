@@ -5,9 +5,9 @@
 mod calls;
 pub mod script;
 
-use breaker_runtime::{Breaker, ConfigBuilder, testing::Sandbox};
+use breaker_runtime::{Breaker, Config, ConfigBuilder, Outcome, testing::Sandbox};
 pub use calls::*;
-use std::sync::Arc;
+use std::{future::poll_fn, mem::replace, sync::Arc, task::Poll};
 
 pub fn sandboxed(config: ConfigBuilder) -> (Sandbox, Arc<Breaker>) {
     (Sandbox::new(), Breaker::new("under test", config.build().unwrap()))
@@ -23,4 +23,29 @@ pub async fn serve(router: axum::Router) -> String {
 
 pub fn client() -> reqwest::Client {
     reqwest::Client::builder().no_proxy().build().unwrap()
+}
+
+/// Nothing is automatic: three failures in a row open it for thirty seconds.
+pub fn fixed() -> ConfigBuilder {
+    Config::builder().threshold(3).open_for("30s").hung_after("1s")
+}
+
+/// A breaker with these options that has seen a thousand successes, ten milliseconds apart.
+pub fn seasoned(config: ConfigBuilder) -> (Sandbox, Arc<Breaker>) {
+    let (sandbox, breaker) = sandboxed(config);
+    for _ in 0..1000 {
+        let mut is_waiting = false;
+        let body = poll_fn(|_| {
+            if replace(&mut is_waiting, true) { Poll::Ready(Reply::Ok(1)) } else { Poll::Pending }
+        });
+        let mut call = in_flight(breaker.call_async(body));
+        sandbox.advance(10 * MILLI);
+        assert!(poll_once(&mut call).is_ready());
+    }
+    (sandbox, breaker)
+}
+
+/// Makes one call with this outcome, and says whether it was admitted.
+pub fn attempt(breaker: &Breaker, outcome: Outcome) -> bool {
+    breaker.acquire().map(|permit| permit.record(outcome)).is_ok()
 }

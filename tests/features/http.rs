@@ -2,7 +2,7 @@
 
 use crate::common::*;
 use axum::extract::Path;
-use breaker_runtime::{Config, Outcome, http::classify};
+use breaker_runtime::{Outcome, http::classify};
 use http::{Response, StatusCode};
 use std::time::{Duration, SystemTime};
 
@@ -60,7 +60,7 @@ async fn reqwest_responses_and_transport_errors_are_judged_alike() {
 
 #[test]
 fn a_refusal_is_a_503_with_the_wait_rounded_up() {
-    let (sandbox, breaker) = sandboxed(Config::builder());
+    let (sandbox, breaker) = sandboxed(fixed());
     let answer = || {
         let response = Response::<String>::from(breaker.acquire().unwrap_err());
         format!("{} {:?}", response.status().as_u16(), response.headers()["retry-after"])

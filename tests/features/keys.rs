@@ -6,7 +6,8 @@ use breaker_runtime::{Config, KeyedBreaker, State, all, circuit_breaker, find, k
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
-static HOSTS: &KeyedBreaker = keyed_breaker!(name = "hosts", threshold = 1, max_keys = 3);
+static HOSTS: &KeyedBreaker =
+    keyed_breaker!(name = "hosts", threshold = 1, open_for = "30s", max_keys = 3);
 
 fn live() -> Vec<String> {
     let key = |name: &str| Some(name.strip_prefix("hosts[")?.strip_suffix(']')?.to_owned());

@@ -5,9 +5,14 @@ use breaker_runtime::testing::Sandbox;
 use breaker_runtime::{Breaker, KeyedBreaker, State, breaker, keyed_breaker, settings::Settings};
 
 static PAYMENTS: &Breaker = breaker!(name = "payments", threshold = 2, open_for = "10s");
-static SEARCH: &Breaker =
-    breaker!(name = "search", failure_rate = "50%", window_calls = 8, min_calls = 4);
-static SHARDS: &KeyedBreaker = keyed_breaker!(name = "shards");
+static SEARCH: &Breaker = breaker!(
+    name = "search",
+    failure_rate = "50%",
+    window_calls = 8,
+    min_calls = 4,
+    open_for = "30s"
+);
+static SHARDS: &KeyedBreaker = keyed_breaker!(name = "shards", open_for = "30s");
 
 fn apply(toml: &str) -> Result<(), String> {
     toml::from_str::<Settings>(toml).unwrap().apply().map_err(|error| error.to_string())
@@ -34,7 +39,7 @@ fn overrides_lie_on_the_compiled_values_and_a_removed_line_restores_them() {
 #[test]
 fn applying_keeps_the_state_and_leaves_unnamed_breakers_alone() {
     let _sandbox = Sandbox::new();
-    SEARCH.reconfigure(breaker_runtime::Config::default());
+    SEARCH.reconfigure(fixed().build().unwrap());
     fail(PAYMENTS, 2);
     apply("[payments]\nthreshold = 5").unwrap();
     assert_eq!((PAYMENTS.state(), PAYMENTS.snapshot().failures), (State::Open, 2));
@@ -52,7 +57,7 @@ fn a_keyed_breakers_name_stands_for_all_its_keys() {
 #[test]
 fn a_compiled_option_gives_way_to_an_override_that_displaces_it() {
     let _sandbox = Sandbox::new();
-    apply("search.failure_rate = 'off'").unwrap();
+    apply("search = { failure_rate = 'off', threshold = 3 }").unwrap();
     assert_eq!(behaviour(SEARCH), (3, 30));
     apply("search = { window = '1m', min_calls = 50 }").unwrap();
     assert_eq!(behaviour(SEARCH), (50, 30));
@@ -91,6 +96,13 @@ fn any_mistake_is_named_and_changes_nothing() {
         apply("twin.probes = 1").unwrap_err().matches("tests/features/settings.rs:").count(),
         2
     );
+}
+
+#[test]
+fn auto_replaces_a_compiled_value() {
+    let _sandbox = Sandbox::new();
+    apply("payments = { threshold = 'auto', open_for = 'auto' }").unwrap();
+    assert_eq!(behaviour(PAYMENTS), (3, 1));
 }
 
 #[test]

@@ -34,7 +34,7 @@ async fn readiness_is_the_inner_services_and_takes_no_probe_slot() {
 
 #[test]
 fn a_dropped_request_is_cancelled_unless_it_hung() {
-    let (sandbox, breaker) = sandboxed(Config::builder());
+    let (sandbox, breaker) = sandboxed(fixed());
     let never = service_fn(|()| std::future::pending::<Reply>());
     let mut service = BreakerLayer::new(Arc::clone(&breaker), AnyError).layer(never);
     drop(service.call(()));
@@ -46,7 +46,7 @@ fn a_dropped_request_is_cancelled_unless_it_hung() {
 
 #[tokio::test]
 async fn an_axum_server_answers_503_while_open() {
-    let (sandbox, breaker) = sandboxed(Config::builder().threshold(2));
+    let (sandbox, breaker) = sandboxed(fixed().threshold(2));
     let echo = get(async |Path(status)| StatusCode::from_u16(status).unwrap());
     let url =
         serve(Router::new().route("/{status}", echo).layer(BreakerLayer::new(breaker, Http))).await;

@@ -7,7 +7,8 @@ use breaker_runtime::{Breaker, KeyedBreaker, State, admin, breaker, keyed_breake
 use reqwest::{Method, Url};
 use serde_json::{Value, json};
 
-static BILLING: &Breaker = breaker!(name = "billing", threshold = 2, failure_rate = "90%");
+static BILLING: &Breaker =
+    breaker!(name = "billing", threshold = 2, open_for = "30s", failure_rate = "90%");
 pub static HOSTS: &KeyedBreaker = keyed_breaker!(name = "hosts", max_keys = 10_000);
 
 const DATA: [&str; 3] = ["breakers", "breaker", "events"];

@@ -5,7 +5,8 @@ use axum::Router;
 use breaker_runtime::testing::Sandbox;
 use breaker_runtime::{Breaker, State, admin, all, breaker};
 
-static SEARCH: &Breaker = breaker!(name = "search", failure_rate = "50%", min_calls = 4);
+static SEARCH: &Breaker =
+    breaker!(name = "search", failure_rate = "50%", min_calls = 4, open_for = "30s");
 
 const HOSTILE: &str = "<img src=x onerror=\"document.body.remove()\">&a=/../#";
 

@@ -11,17 +11,16 @@ use std::time::Duration;
 async fn the_shop_rides_out_the_outage() {
     let sandbox = Sandbox::new();
     let story = story::tell(async |time| sandbox.advance(time)).await.unwrap();
-    let expected: [&[_]; 5] = [
+    let expected: [&[_]; 6] = [
         &[
             ("checkout: failed", Closed, 1, 1),
             ("checkout: failed", Closed, 2, 1),
             ("checkout: paid", Closed, 0, 1),
             ("checkout: failed", Closed, 1, 1),
-            ("checkout: declined", Closed, 1, 1),
-            ("checkout: declined", Closed, 1, 1),
-            ("checkout: declined", Closed, 1, 1),
         ],
+        &[("checkout: declined", Closed, 0, 1); 3],
         &[
+            ("checkout: failed", Closed, 1, 1),
             ("checkout: failed", Closed, 2, 1),
             ("checkout: failed", Open, 3, 1),
             ("checkout: refused", Open, 3, 0),
@@ -91,7 +90,8 @@ async fn the_playground_drives_the_real_breaker() {
         };
         press("crowd", "10 paid", "Closed", "0 of 3").await;
         press("failing", "failed", "Closed", "1 of 3").await;
-        press("declined", "declined", "Closed", "1 of 3").await;
+        press("declined", "declined", "Closed", "0 of 3").await;
+        press("failing", "failed", "Closed", "1 of 3").await;
         press("failing", "failed", "Closed", "2 of 3").await;
         press("failing", "failed", "Open", "3 of 3").await;
         press("good", "refused0 reached it", "Open", "3 of 3").await;

@@ -64,7 +64,7 @@ fn each_limit_is_accepted_and_one_step_past_it_is_not() {
         (rated().window("1s").min_calls(u32::MAX), rated().window("1s").min_calls(0)),
         (new().failure_rate("100%"), new().failure_rate("100.01%")),
         (new().failure_rate("0.01%"), new().failure_rate("0.001%")),
-        (new().max_open_for(30 * SECOND + NANO), new().max_open_for("30s")),
+        (fixed().max_open_for(30 * SECOND + NANO), fixed().max_open_for("30s")),
         (
             new().slow_call("1s").slow_rate("5%").threshold("off"),
             new().slow_call("1s").threshold("off"),
@@ -95,7 +95,31 @@ fn a_percentage_is_digits_and_a_percent_sign() {
 fn an_option_that_is_off_by_default_can_be_turned_off() {
     let off = new().failure_rate("off").slow_call("off").slow_rate("off").max_open_for("off");
     let off = off.jitter("off").ramp_up("off").shadow(false).build().unwrap();
-    assert_eq!(format!("{off:?}"), format!("{:?}", Config::default()));
+    assert_eq!(off, Config::default());
+}
+
+#[test]
+fn auto_is_the_default_of_four_options_and_no_other_takes_it() {
+    let auto = new().threshold("auto").open_for("auto").hung_after("auto").probe_timeout("auto");
+    assert_eq!(auto.build().unwrap(), Config::default());
+    assert!(refusal(new().slow_call("auto")).contains("takes a duration"));
+
+    let _sandbox = Sandbox::new();
+    let declared = breaker!(threshold = "auto", open_for = "auto", max_open_for = "500ms");
+    fail(declared, 3);
+    assert_eq!(declared.snapshot().retry_after, Some(500 * MILLI));
+}
+
+#[test]
+fn some_defaults_follow_from_what_is_given() {
+    for (left_out, spelled_out) in [
+        (new().open_for("1s"), new().open_for("1s").probe_timeout("60s").successes(1)),
+        (new().probes(1), new().probe_timeout("60s")),
+        (rated(), rated().threshold("off").window_calls(100).min_calls(20)),
+    ] {
+        assert_eq!(left_out.build().unwrap(), spelled_out.build().unwrap());
+    }
+    assert_ne!(rated().build(), rated().threshold("auto").build());
 }
 
 #[test]

@@ -8,7 +8,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{future::pending, io};
 use tokio::time::{sleep, timeout};
 
-static PROVIDER: &Breaker = breaker!();
+static PROVIDER: &Breaker = breaker!(threshold = 3, open_for = "30s", hung_after = "1s");
 
 #[circuit_breaker(breaker = PROVIDER)]
 async fn hang() -> Reply {

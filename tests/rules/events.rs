@@ -130,24 +130,28 @@ impl io::Write for Log {
 }
 
 #[test]
-fn tracing_gets_one_line_for_each_transition_and_none_for_calls() {
+fn tracing_gets_an_outages_start_and_end_its_probes_at_debug_and_nothing_for_calls() {
     let log = Log::default();
     let writer = log.clone();
     let subscriber = tracing_subscriber::fmt().without_time().with_max_level(tracing::Level::TRACE);
     // Global, since tracing caches per process whether anyone listens.
     subscriber.with_writer(move || writer.clone()).init();
 
-    let breaker = Breaker::new("traced\nWARN forged", touchy().successes(2).build().unwrap());
+    let breaker =
+        Breaker::new("traced\nWARN forged", touchy().open_for("1h").successes(2).build().unwrap());
     succeed(&breaker, 100);
     fail(&breaker, 1);
     assert!(breaker.acquire().is_err());
+    breaker.probe_now();
+    fail(&breaker, 1);
     breaker.probe_now();
     succeed(&breaker, 2);
 
     let log = String::from_utf8(log.0.lock().unwrap().clone()).unwrap();
     let lines: Vec<_> = log.lines().filter(|line| line.contains("traced")).map(str::trim).collect();
-    assert_eq!(lines.len(), 3, "{lines:?}");
+    let levels: Vec<_> = lines.iter().map(|line| line.split(' ').next().unwrap()).collect();
+    assert_eq!(levels, ["WARN", "DEBUG", "DEBUG", "DEBUG", "DEBUG", "INFO"]);
     let opening = r#"WARN breaker_runtime: circuit breaker is open breaker="traced\nWARN forged" from=closed to=open reason=1 failure in a row sequence=1"#;
     assert_eq!(lines[0], opening);
-    assert!(lines[2].starts_with("INFO breaker_runtime: circuit breaker is closed"));
+    assert!(lines[5].starts_with("INFO breaker_runtime: circuit breaker is closed"));
 }

@@ -3,10 +3,13 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod automatic;
+mod business_errors;
 mod config;
 mod endings;
 mod events;
 mod guide;
+mod hangs;
 mod layers;
 mod model;
 mod options;
@@ -16,3 +19,4 @@ mod recovery;
 mod registry;
 mod sandbox;
 mod states;
+mod waits;

@@ -73,7 +73,7 @@ fn a_probe_of_an_earlier_half_open_period_changes_nothing() {
     play(touchy().probes(2), story);
 }
 
-static TOUCHY: &Breaker = breaker!(threshold = 1, open_for = "1s");
+static TOUCHY: &Breaker = breaker!(threshold = 1, open_for = "1s", hung_after = "1s");
 
 fn half_open(breaker: &Breaker) -> Sandbox {
     let sandbox = Sandbox::new();

@@ -145,3 +145,16 @@ fn reconfiguring_keeps_the_window_unless_it_changes_shape() {
     breaker.reconfigure(over_calls("90%", 20).build().unwrap());
     assert_eq!(breaker.snapshot().calls_in_window, 0);
 }
+
+#[test]
+fn a_time_window_with_too_few_calls_opens_on_a_long_run_of_failures() {
+    let quiet = || Config::builder().failure_rate("50%").window("10s");
+    let minutes = |count| "wait 1m; fail; ".repeat(count);
+    for (config, run) in [(quiet(), 20), (quiet().min_calls(5), 20), (quiet().min_calls(30), 30)] {
+        let almost = minutes(run - 1);
+        play(config, &format!("{almost} ok; {almost} is closed; wait 1m; fail; is open"));
+    }
+    play(quiet().threshold("off"), &format!("{} is closed", minutes(100)));
+    // Where the window has enough calls, only the rate decides.
+    play(quiet(), "100x ok; 99x fail; is closed; fail; is open");
+}

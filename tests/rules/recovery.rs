@@ -54,7 +54,7 @@ fn retry_after_lengthens_the_wait_within_bounds() {
 
 #[test]
 fn retry_after_is_an_ordinary_failure_unless_it_opens() {
-    let end = play(Config::builder(), "2x retry_after 4m; is closed; fail");
+    let end = play(fixed(), "2x retry_after 4m; is closed; fail");
     assert_eq!(end.retry_after, Some(30 * SECOND));
 }
 

@@ -5,7 +5,7 @@ use breaker_runtime::testing::Sandbox;
 use breaker_runtime::{Breaker, Outcome, State, breaker};
 use std::thread;
 
-static SHARED: &Breaker = breaker!(threshold = 1);
+static SHARED: &Breaker = breaker!(threshold = 1, open_for = "30s");
 
 #[test]
 fn each_sandbox_has_fresh_copies_and_the_real_breaker_is_untouched() {

@@ -2,7 +2,7 @@
 //! meddles. Totals must add up, memory stay flat, and the breaker close once the provider is well.
 
 use breaker_benches::subjects::Error;
-use breaker_runtime::{Breaker, Config, State, breaker, circuit_breaker};
+use breaker_runtime::{Breaker, Config, Outcome, State, breaker, circuit_breaker};
 use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::task::Poll;
@@ -17,7 +17,7 @@ const TASKS: u64 = 10_000;
 const CALLS: u64 = 100_000_000;
 const MILLI: Duration = Duration::from_millis(1);
 
-static PROVIDER: &Breaker = breaker!(open_for = "2ms", hung_after = "off");
+static PROVIDER: &Breaker = breaker!(max_open_for = "2ms", hung_after = "off");
 static IS_SICK: AtomicBool = AtomicBool::new(false);
 /// Successes, failures, ignored, cancelled and rejected, as the callers saw them.
 static SEEN: [AtomicU64; 5] = [const { AtomicU64::new(0) }; 5];
@@ -33,16 +33,20 @@ fn provide(roll: u32) -> Result<(), Error> {
     }
 }
 
-fn is_technical(error: &Error) -> bool {
-    matches!(error, Error::Failed)
+fn classify(result: &Result<(), Error>) -> Outcome {
+    match result {
+        Ok(()) => Outcome::Success,
+        Err(Error::Failed) => Outcome::Failure,
+        Err(_) => Outcome::Ignored,
+    }
 }
 
-#[circuit_breaker(breaker = PROVIDER, failure_if = is_technical)]
+#[circuit_breaker(breaker = PROVIDER, classify = classify)]
 fn blocking(roll: u32) -> Result<(), Error> {
     provide(roll)
 }
 
-#[circuit_breaker(breaker = PROVIDER, failure_if = is_technical)]
+#[circuit_breaker(breaker = PROVIDER, classify = classify)]
 async fn awaited(roll: u32) -> Result<(), Error> {
     tokio::task::yield_now().await;
     provide(roll)
@@ -96,7 +100,9 @@ async fn run_task() {
 fn meddle() {
     let base = || Config::builder().open_for("2ms").hung_after("off");
     let configs = [
-        base(),
+        Config::builder().max_open_for("2ms").hung_after("off"),
+        Config::builder().max_open_for("4ms").hung_after("off").ramp_up("5ms").jitter("50%"),
+        base().threshold(3),
         base().failure_rate("50%").window_calls(1000).probes(3).successes(2),
         base().failure_rate("30%").window("20ms").ramp_up("5ms"),
         base().max_open_for("8ms").jitter("50%").shadow(true),
@@ -105,7 +111,8 @@ fn meddle() {
         0 => PROVIDER.force_open(),
         1 => PROVIDER.force_closed(),
         2..6 => PROVIDER.reset(),
-        6..9 => PROVIDER.reconfigure(configs[fastrand::usize(..4)].clone().build().expect("valid")),
+        6..9 => PROVIDER
+            .reconfigure(configs[fastrand::usize(..configs.len())].clone().build().expect("valid")),
         _ => IS_SICK.store(fastrand::u8(..3) == 0, Relaxed),
     }
 }
@@ -129,7 +136,7 @@ async fn main() {
     let counted = [it.successes, it.failures, it.ignored, it.cancelled, it.rejected];
     println!("{counted:?} in {:.0?}, with {} openings", start.elapsed(), it.opened);
     assert_eq!(counted, SEEN.each_ref().map(|seen| seen.load(Relaxed)));
-    assert_eq!(counted.iter().sum::<u64>(), CALLS);
+    assert_eq!((counted.iter().sum::<u64>(), it.in_flight), (CALLS, 0));
 
     let peaks = heap
         .chunks(heap.len().div_ceil(5))

@@ -32,6 +32,11 @@ impl Event {
         &self.name
     }
 
+    /// Whether it is only a step of probing, of which an outage can have several a second.
+    pub(crate) fn is_within_an_outage(&self) -> bool {
+        [self.from, self.to].iter().all(|state| matches!(state, State::Open | State::HalfOpen))
+    }
+
     /// Tells the crate's own listeners, then the breaker's, then those to all breakers.
     pub(super) fn announce(&self, own: &Listeners, environment: &Environment) {
         inventory::iter::<BuiltInListener>().for_each(|listener| catch_panic(|| listener.0(self)));

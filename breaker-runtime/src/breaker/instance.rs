@@ -3,7 +3,7 @@
 use super::events::{Event, Listeners, Subscription};
 use super::name::{Name, Naming};
 use super::retired::RetiredTotals;
-use crate::config::Config;
+use crate::config::{Config, Rules};
 use crate::engine::{Access, Engine};
 use crate::environment::{Environment, SandboxCopy};
 use crate::machine::{Machine, Snapshot, Source, State, Totals};
@@ -141,8 +141,8 @@ impl Breaker {
 
     /// [`reconfigure`](Self::reconfigure) for a caller that holds a lock of its own, under which
     /// no listener may run. The caller must take another step after it has released that lock.
-    pub(crate) fn reconfigure_quietly(&self, config: &Config) {
-        let reconfigure = |machine: &mut Machine| machine.reconfigure(config.rules());
+    pub(crate) fn reconfigure_quietly(&self, rules: Arc<Rules>) {
+        let reconfigure = |machine: &mut Machine| machine.reconfigure(rules);
         self.sandbox_copy().or(self).engine.step(Access::Control, reconfigure);
     }
 

@@ -128,7 +128,7 @@ impl Entry {
 
     pub(crate) fn reconfigure_quietly(&self, config: &Config) {
         match self {
-            Self::Single(breaker) => breaker.reconfigure_quietly(config),
+            Self::Single(breaker) => breaker.reconfigure_quietly(config.rules()),
             Self::Group(group) => group.reconfigure_quietly(config),
         }
     }

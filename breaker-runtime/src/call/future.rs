@@ -4,7 +4,7 @@
 //! once while awaiting it.
 
 use super::{Call, Rejected};
-use crate::{breaker::Breaker, machine::Outcome};
+use crate::{breaker::Breaker, machine::Ending};
 use pin_project_lite::pin_project;
 use std::task::{Context, Poll};
 use std::{ops::Deref, pin::Pin};
@@ -67,7 +67,7 @@ impl<T, E: From<Rejected>, F: Future<Output = Result<T, E>>> Future for CallAsyn
         };
         let poll = call.poll(|| this.body.poll(cx));
         match &poll {
-            Poll::Ready(result) => call.finish(Outcome::of(result)),
+            Poll::Ready(result) => call.finish(Ending::of(result)),
             Poll::Pending => *this.call = Some(call),
         }
         poll

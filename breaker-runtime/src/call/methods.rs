@@ -2,7 +2,7 @@
 
 use super::future::CallAsync;
 use super::{Call, OwnedPermit, Permit, Rejected};
-use crate::{breaker::Breaker, machine::Outcome};
+use crate::{breaker::Breaker, machine::Ending};
 use std::sync::Arc;
 
 impl Breaker {
@@ -35,7 +35,7 @@ impl Breaker {
     pub fn call<T, E: From<Rejected>>(&self, body: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
         let mut call = Call::admit(self)?;
         let result = call.run(body);
-        call.finish(Outcome::of(&result));
+        call.finish(Ending::of(&result));
         result
     }
 

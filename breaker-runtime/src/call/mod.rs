@@ -40,7 +40,6 @@ pub struct Call<B: Deref<Target = Breaker>> {
     /// It is kept because the call may end on a thread outside the sandbox that it began in.
     sandbox_copy: SandboxCopy<Breaker>,
     ticket: Ticket,
-    waiting_since: Moment,
     progress: Progress,
     /// Whether calls that the body makes must be recognised; see [`nesting`]. The ticket implies
     /// this, but as a field it is a constant on the fast path, where the test then compiles away.
@@ -62,8 +61,7 @@ impl<B: Deref<Target = Breaker>> Call<B> {
                 }
             },
         };
-        let (waiting_since, progress) = (Moment::NEVER, Progress::Idle);
-        Ok(Self { breaker, sandbox_copy, ticket, waiting_since, progress, tracks_nesting })
+        Ok(Self { breaker, sandbox_copy, ticket, progress: Progress::Idle, tracks_nesting })
     }
 
     /// Runs the body, or one poll of it.
@@ -87,8 +85,8 @@ impl<B: Deref<Target = Breaker>> Call<B> {
         let poll = self.run(poll_body);
         if poll.is_pending() {
             self.progress = Progress::Idle;
-            if self.waiting_since == Moment::NEVER {
-                self.waiting_since = self.breaker().engine.environment.now();
+            if self.ticket.waiting_since == Moment::NEVER {
+                self.sandbox_copy.or(&self.breaker).engine.begin_waiting(&mut self.ticket);
             }
         }
         poll
@@ -97,13 +95,14 @@ impl<B: Deref<Target = Breaker>> Call<B> {
     /// Gives the verdict. Call it once. It takes `&mut self` because moving a call would cost more
     /// than counting it does.
     #[inline(always)]
-    pub fn finish(&mut self, outcome: Outcome) {
+    pub fn finish(&mut self, ending: Ending) {
         self.progress = Progress::Finished;
-        let (breaker, Ticket { stamp, started }) = (self.breaker(), self.ticket);
-        if !matches!(outcome, Outcome::Success) {
-            finish_slow(breaker, stamp, started, outcome);
-        } else if !breaker.engine.succeed_untimed(stamp) {
-            succeed_slow(breaker, stamp, started);
+        let (breaker, Ticket { stamp, started, waiting_since }) = (self.breaker(), self.ticket);
+        let is_timed = self.ticket.timed_from().is_some();
+        if !matches!(ending, Ending::Finished(Outcome::Success) | Ending::BusinessError) {
+            finish_slow(breaker, stamp, started, waiting_since, ending);
+        } else if is_timed || !breaker.engine.succeed_untimed(stamp) {
+            succeed_slow(breaker, stamp, started, waiting_since, ending == Ending::BusinessError);
         }
     }
 
@@ -117,8 +116,12 @@ impl<B: Deref<Target = Breaker>> Drop for Call<B> {
     #[inline(always)]
     fn drop(&mut self) {
         if self.progress != Progress::Finished {
-            let Ticket { stamp, started } = self.ticket;
-            abandon(self.breaker(), stamp, started, self.waiting_since, self.progress);
+            let ending = match self.progress {
+                Progress::Running => Ending::Finished(Outcome::Failure),
+                _ => Ending::Dropped,
+            };
+            let Ticket { stamp, started, waiting_since } = self.ticket;
+            finish_slow(self.breaker(), stamp, started, waiting_since, ending);
         }
     }
 }
@@ -126,7 +129,7 @@ impl<B: Deref<Target = Breaker>> Drop for Call<B> {
 // The slow paths stay out of line, so that the guarded function stays small.
 //
 // `succeed_slow` and `finish_slow` are `extern "C"`, which tells the compiler that they cannot
-// unwind, and they take a ticket as two words. The guarded function can then keep its return value
+// unwind, and they take a ticket word by word. The guarded function can then keep its return value
 // in registers. If either is an ordinary function, a healthy call takes twice as long. A panic in
 // them would abort, but the only user code that they run is listeners, whose panics are caught.
 
@@ -145,34 +148,32 @@ fn admit_slow(breaker: &Breaker) -> Result<Ticket, Refusal> {
 
 #[inline(never)]
 #[cold]
-extern "C" fn succeed_slow(breaker: &Breaker, stamp: Stamp, started: Moment) {
-    if !breaker.engine.succeed(Ticket { stamp, started }) {
-        finish_slow(breaker, stamp, started, Outcome::Success);
+extern "C" fn succeed_slow(
+    breaker: &Breaker,
+    stamp: Stamp,
+    started: Moment,
+    waiting_since: Moment,
+    is_business_error: bool,
+) {
+    if !breaker.engine.succeed(Ticket { stamp, started, waiting_since }, is_business_error) {
+        let ending = if is_business_error {
+            Ending::BusinessError
+        } else {
+            Ending::Finished(Outcome::Success)
+        };
+        finish_slow(breaker, stamp, started, waiting_since, ending);
     }
 }
 
 #[inline(never)]
 #[cold]
-extern "C" fn finish_slow(breaker: &Breaker, stamp: Stamp, started: Moment, outcome: Outcome) {
-    end(breaker, Ticket { stamp, started }, Ending::Finished(outcome));
-}
-
-#[inline(never)]
-#[cold]
-fn abandon(
+extern "C" fn finish_slow(
     breaker: &Breaker,
     stamp: Stamp,
     started: Moment,
     waiting_since: Moment,
-    progress: Progress,
+    ending: Ending,
 ) {
-    let ending = match progress {
-        Progress::Running => Ending::Finished(Outcome::Failure),
-        _ => Ending::Dropped { waiting_since },
-    };
-    end(breaker, Ticket { stamp, started }, ending);
-}
-
-fn end(breaker: &Breaker, ticket: Ticket, ending: Ending) {
+    let ticket = Ticket { stamp, started, waiting_since };
     breaker.step(Access::Call, |machine| machine.finish(ticket, ending));
 }

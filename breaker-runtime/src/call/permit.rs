@@ -1,7 +1,8 @@
 //! Permission to make one call, for code that cannot be wrapped in a function or a future.
 
 use super::Call;
-use crate::{breaker::Breaker, machine::Outcome};
+use crate::breaker::Breaker;
+use crate::machine::{Ending, Outcome};
 use std::sync::Arc;
 
 /// Permission to make one call, from [`Breaker::acquire`].
@@ -16,7 +17,7 @@ impl Permit<'_> {
     /// Says how the call ended.
     #[inline]
     pub fn record(mut self, outcome: Outcome) {
-        self.0.finish(outcome);
+        self.0.finish(Ending::Finished(outcome));
     }
 }
 
@@ -29,6 +30,6 @@ impl OwnedPermit {
     /// Says how the call ended.
     #[inline]
     pub fn record(mut self, outcome: Outcome) {
-        self.0.finish(outcome);
+        self.0.finish(Ending::Finished(outcome));
     }
 }

@@ -38,8 +38,12 @@ impl Config {
             Opt::slow_rate if is_on && !self.has(Opt::slow_call) => {
                 "`slow_rate` has no effect until a call can be slow; add `slow_call = \"2s\"`"
             }
-            Opt::max_open_for if is_on && self.amount(option) <= self.amount(Opt::open_for) => {
-                "`max_open_for` must be longer than `open_for` (30s by default)"
+            Opt::max_open_for
+                if is_on
+                    && self.has(Opt::open_for)
+                    && self.amount(option) <= self.amount(Opt::open_for) =>
+            {
+                "`max_open_for` must be longer than `open_for`"
             }
             _ => return None,
         };

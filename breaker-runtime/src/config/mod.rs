@@ -7,11 +7,11 @@ mod rules;
 mod table;
 mod value;
 
-use range::Setting;
+use range::{Packed, Setting};
 use std::{error::Error, fmt};
 
 pub use builder::ConfigBuilder;
-pub(crate) use rules::{Rules, WindowSize};
+pub(crate) use rules::{Amount, Rules, WindowSize};
 pub use table::Opt;
 pub(crate) use value::{BASIS_POINTS, MILLI, Nanos, SECOND};
 pub use value::{Count, Span, Value};
@@ -32,16 +32,16 @@ pub use value::{Count, Span, Value};
 #[derive(Clone)]
 pub struct Config {
     /// Only what was given is kept, since some defaults depend on other options.
-    given: [Option<Setting>; Opt::OF_BREAKER.len()],
+    given: [Packed; Opt::OF_BREAKER.len()],
 }
 
 impl Config {
-    pub(crate) const DEFAULT: Self = Self { given: [None; Opt::OF_BREAKER.len()] };
+    pub(crate) const DEFAULT: Self = Self { given: [Packed::NONE; Opt::OF_BREAKER.len()] };
 
     /// Gives an option a value, if that value is good on its own.
     pub(crate) const fn set(&mut self, option: Opt, value: Value) -> Result<(), ConfigError> {
         match option.check(value) {
-            Ok(setting) => self.given[option as usize] = Some(setting),
+            Ok(setting) => self.given[option as usize] = Packed::some(setting),
             Err(error) => return Err(error),
         }
         Ok(())
@@ -49,12 +49,12 @@ impl Config {
 
     /// Puts an option back to its default.
     pub(crate) fn unset(&mut self, option: Opt) {
-        self.given[option as usize] = None;
+        self.given[option as usize] = Packed::NONE;
     }
 
-    /// The amount that was given for an option, unless it was left out or turned off.
+    /// The amount that was given for an option, unless it was left out, off or automatic.
     pub(crate) const fn given(&self, option: Opt) -> Option<u64> {
-        match self.given[option as usize] {
+        match self.given[option as usize].get() {
             Some(setting) => setting.amount(),
             None => None,
         }
@@ -70,15 +70,15 @@ impl Config {
 
     /// What was given for an option, or else its default in the table.
     const fn setting(&self, option: Opt) -> Setting {
-        match self.given[option as usize] {
+        match self.given[option as usize].get() {
             Some(setting) => setting,
             None => option.row().default,
         }
     }
 
-    /// [`setting`](Self::setting) for an option that cannot be off.
+    /// [`setting`](Self::setting) for an option that is known to have an amount.
     const fn amount(&self, option: Opt) -> u64 {
-        self.setting(option).amount().expect("the option cannot be off")
+        self.setting(option).amount().expect("the option is neither off nor automatic")
     }
 }
 

@@ -12,6 +12,7 @@ pub(super) const LONGEST: u64 = 10 * 31_557_600 * SECOND;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Setting {
     Off,
+    Auto,
     /// A count, nanoseconds, basis points, or 1 for `true`.
     On(u64),
 }
@@ -20,7 +21,7 @@ impl Setting {
     pub(crate) const fn amount(self) -> Option<u64> {
         match self {
             Self::On(amount) => Some(amount),
-            Self::Off => None,
+            Self::Off | Self::Auto => None,
         }
     }
 }
@@ -37,6 +38,7 @@ pub(super) enum Kind {
 pub(super) struct Range {
     pub(super) kind: Kind,
     pub(super) takes_off: bool,
+    pub(super) takes_auto: bool,
     pub(super) least: (u64, &'static str),
     pub(super) most: (u64, &'static str),
     pub(super) malformed: &'static str,
@@ -47,9 +49,14 @@ impl Range {
         Self { takes_off: true, ..self }
     }
 
+    pub(super) const fn or_auto(self) -> Self {
+        Self { takes_auto: true, ..self }
+    }
+
     pub(super) const fn check(&self, value: Value) -> Result<Setting, &'static str> {
         let amount = match (self.kind, value) {
             (_, Value::Off) if self.takes_off => return Ok(Setting::Off),
+            (_, Value::Auto) if self.takes_auto => return Ok(Setting::Auto),
             (Kind::Count, Value::Number(number)) => number,
             (Kind::Time, Value::Time(time)) => time.as_nanos() as i128,
             (Kind::Share, Value::Share(share)) => share as i128,
@@ -92,6 +99,7 @@ macro_rules! range {
         Range {
             kind: super::range::Kind::$kind,
             takes_off: false,
+            takes_auto: false,
             least: ($least, concat!("`", stringify!($name), "` must be ", $least_text)),
             most: ($most, concat!("`", stringify!($name), "` must be at most ", $most_text)),
             malformed: concat!("`", stringify!($name), "` takes ", $form,
@@ -101,3 +109,31 @@ macro_rules! range {
 }
 
 pub(super) use range;
+
+/// An `Option<Setting>` in one word. Every key holds a config, so its size matters.
+#[derive(Clone, Copy)]
+pub(super) struct Packed(u64);
+
+impl Packed {
+    // No amount comes near these, since the largest is `LONGEST`.
+    pub(super) const NONE: Self = Self(u64::MAX);
+    const OFF: u64 = u64::MAX - 1;
+    const AUTO: u64 = u64::MAX - 2;
+
+    pub(super) const fn some(setting: Setting) -> Self {
+        Self(match setting {
+            Setting::Off => Self::OFF,
+            Setting::Auto => Self::AUTO,
+            Setting::On(amount) => amount,
+        })
+    }
+
+    pub(super) const fn get(self) -> Option<Setting> {
+        match self.0 {
+            u64::MAX => None,
+            Self::OFF => Some(Setting::Off),
+            Self::AUTO => Some(Setting::Auto),
+            amount => Some(Setting::On(amount)),
+        }
+    }
+}

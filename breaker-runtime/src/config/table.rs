@@ -1,30 +1,32 @@
 //! The table of options. Each row gives an option its name, its builder method and that method's
 //! documentation, the values that it takes, and its default.
 
+use super::ConfigBuilder;
 use super::range::{Range, Setting, range};
-use super::value::{Count, SECOND, Span, Value};
-use super::{ConfigBuilder, Nanos};
+use super::value::{Count, Span, Value};
 
 /// A default, as a [`Setting`] and as users would type it.
 macro_rules! default {
     (setting: off) => {
         Setting::Off
     };
+    (setting: auto) => {
+        Setting::Auto
+    };
     (setting: false) => {
         Setting::On(0)
     };
-    (setting: $seconds:literal s) => {
-        Setting::On($seconds as Nanos * SECOND)
-    };
+
     (setting: $count:literal) => {
         Setting::On($count)
     };
     (text: off) => {
         "off"
     };
-    (text: $seconds:literal s) => {
-        concat!("`\"", $seconds, "s\"`")
+    (text: auto) => {
+        "`\"auto\"`"
     };
+
     (text: $value:literal) => {
         concat!("`", $value, "`")
     };
@@ -95,16 +97,20 @@ macro_rules! options {
 
 options! {
     of_a_breaker {
-        /// Opens at this many failures in a row. Beside `failure_rate` it is off unless given.
-        threshold(impl Count): Count | or_off = [3];
-        /// How long calls are refused.
-        open_for(impl Span): Time = [30 s];
+        /// Opens at this many failures in a row. `"auto"` opens as soon as it is clear that most
+        /// calls fail. If `failure_rate` is given and this is not, it is off.
+        threshold(impl Count): Count | or_off | or_auto = [auto];
+        /// How long calls are refused before the next probe. `"auto"` starts at 100 ms, and grows
+        /// with the outage to suit the traffic.
+        open_for(impl Span): Time | or_auto = [auto];
         /// How many probes may be in flight at once while half-open.
         probes(u32): Count = [1];
-        /// How many probes must succeed for the breaker to close.
+        /// How many probes must succeed for the breaker to close. If this is left out and `open_for`
+        /// is automatic, it asks for more after the breaker has closed too early.
         successes(u32): Count = [1];
-        /// How long a probe may hold its slot before the slot goes to the next caller.
-        probe_timeout(impl Span): Time = [60 s];
+        /// How long a probe may hold its slot before the slot goes to the next caller. `"auto"`
+        /// is as long as a wait. If `open_for` or `probes` is given and this is not, it is 60 s.
+        probe_timeout(impl Span): Time | or_auto = [auto];
         /// Opens when at least this share of the window has failed.
         failure_rate(&str): Share | or_off = [off];
         /// Takes rates over exactly this many of the last calls.
@@ -113,14 +119,16 @@ options! {
         window(impl Span): Time(at least 10 ms) = [off];
         /// No rate is judged on fewer calls. A smaller `window_calls` lowers the default to match.
         min_calls(u32): Count = [20];
-        /// An async call that is dropped after waiting this long counts as a failure.
-        hung_after(impl Span): Time | or_off = [1 s];
+        /// An async call that is dropped after waiting this long counts as a failure. `"auto"` is
+        /// clearly longer than recent successes have taken.
+        hung_after(impl Span): Time | or_off | or_auto = [auto];
         /// A call that takes longer counts as a failure. Its value is still returned.
         slow_call(impl Span): Time | or_off = [off];
         /// Opens when at least this share of the window was slow. Slow calls then no longer count
         /// as failures.
         slow_rate(&str): Share | or_off = [off];
-        /// Each failed probe doubles the wait, up to this.
+        /// The longest wait. A given `open_for` doubles with each failed probe, up to this. An
+        /// automatic one stops here in place of 30 s.
         max_open_for(impl Span): Time | or_off = [off];
         /// Lengthens each wait by a random share, up to this.
         jitter(&str): Share | or_off = [off];

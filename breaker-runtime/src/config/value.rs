@@ -15,6 +15,8 @@ pub(crate) const BASIS_POINTS: u64 = 10_000;
 pub enum Value {
     /// The word `"off"`.
     Off,
+    /// The word `"auto"`.
+    Auto,
     /// Wide enough that a negative or oversized number reaches the rule that refuses it.
     Number(i128),
     /// A duration.
@@ -38,16 +40,17 @@ impl Value {
         Self::Time(Duration::new(seconds, nanos))
     }
 
-    /// Reads `"off"` or a percentage. A duration cannot be parsed in a `const fn`.
+    /// Reads `"off"`, `"auto"` or a percentage. A duration cannot be parsed in a `const fn`.
     pub const fn word(text: &str) -> Self {
         match text.as_bytes() {
             b"off" => Self::Off,
+            b"auto" => Self::Auto,
             [number @ .., b'%'] => percentage(number.trim_ascii()),
             _ => Self::Malformed,
         }
     }
 
-    /// Reads a duration, `"off"` or a percentage.
+    /// Reads a duration, or whatever [`word`](Self::word) reads.
     pub(crate) fn text(text: &str) -> Self {
         humantime::parse_duration(text).map_or_else(|_| Self::word(text), Self::Time)
     }
@@ -71,7 +74,7 @@ const fn percentage(mut digits: &[u8]) -> Value {
     Value::Share(share.saturating_add(hundredths as u64))
 }
 
-/// What the builder takes for a count that can be off: a `u32`, or `"off"`.
+/// What the builder takes for `threshold`: a `u32`, `"auto"` or `"off"`.
 ///
 /// Only this crate implements it.
 pub trait Count {
@@ -79,7 +82,8 @@ pub trait Count {
     fn value(self) -> Value;
 }
 
-/// What the builder takes for a duration: a [`Duration`], a string such as `"1m 30s"`, or `"off"`.
+/// What the builder takes for a duration: a [`Duration`], or a string such as `"1m 30s"`, `"auto"`
+/// or `"off"`.
 ///
 /// Only this crate implements it.
 pub trait Span {

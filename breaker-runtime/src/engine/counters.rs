@@ -5,6 +5,7 @@
 //! keeps that late success from acting on the new period.
 
 use super::slot::{self, SLOTS};
+use super::timings::{Timings, TimingsSeen, Writers, growth};
 use crate::machine::{Machine, Stamp};
 use crate::sync::{AtomicU64, const_unless_loom};
 use once_cell::race::OnceBox;
@@ -18,11 +19,19 @@ struct ThreadCounters {
     stamp: AtomicU64,
     successes: AtomicU64,
     rejected: AtomicU64,
+    timings: Timings,
 }
 
-/// One thread's counts as of the last fold. It is kept under the lock.
-#[derive(Debug)]
+/// The counts as of the last fold. They are kept under the lock.
+#[derive(Debug, Default)]
 pub(super) struct LastSeen {
+    threads: Vec<ThreadSeen>,
+    shared_timings: TimingsSeen,
+}
+
+#[derive(Debug, Default)]
+struct ThreadSeen {
+    timings: TimingsSeen,
     slot: u8,
     successes: u64,
     rejected: u64,
@@ -34,9 +43,10 @@ const COUNT_BITS: u32 = 16;
 const COUNT_MASK: u64 = (1 << COUNT_BITS) - 1;
 
 pub(super) struct Counters {
-    /// These two serve the threads that have no counters of their own.
+    /// These three serve the threads that have no counters of their own.
     shared_successes: AtomicU64,
     shared_rejected: AtomicU64,
+    shared_timings: Timings,
     by_thread: OnceBox<[OnceBox<ThreadCounters>; SLOTS]>,
     /// Whether a thread may have counters of its own.
     per_thread: bool,
@@ -48,6 +58,7 @@ impl Counters {
             Self {
                 shared_successes: AtomicU64::new(0),
                 shared_rejected: AtomicU64::new(0),
+                shared_timings: Timings::new(),
                 by_thread: OnceBox::new(),
                 per_thread,
             }
@@ -58,7 +69,7 @@ impl Counters {
     #[inline(always)]
     pub(super) fn count_own_success(&self, stamp: Stamp) -> bool {
         match self.of_thread(slot::current()) {
-            Some(own) if own.stamp.load(Relaxed) == stamp.0 => increment(&own.successes),
+            Some(own) if own.stamp.load(Relaxed) == stamp.0 => Writers::One.add(&own.successes, 1),
             _ => return false,
         }
         true
@@ -80,15 +91,24 @@ impl Counters {
     #[inline(always)]
     pub(super) fn count_rejection(&self) -> bool {
         match self.of_thread(slot::current()) {
-            Some(own) => increment(&own.rejected),
+            Some(own) => Writers::One.add(&own.rejected, 1),
             None if self.own_slot().is_some() => return false,
-            None => _ = self.shared_rejected.fetch_add(1, Relaxed),
+            None => Writers::Many.add(&self.shared_rejected, 1),
         }
         true
     }
 
+    /// This thread's own timings, or else the shared ones.
+    #[inline(always)]
+    pub(super) fn timings(&self) -> (&Timings, Writers) {
+        match self.of_thread(slot::current()) {
+            Some(own) => (&own.timings, Writers::One),
+            None => (&self.shared_timings, Writers::Many),
+        }
+    }
+
     /// Hands the machine everything counted since the last fold.
-    pub(super) fn fold(&self, last_seen: &mut [LastSeen], machine: &mut Machine) {
+    pub(super) fn fold(&self, last_seen: &mut LastSeen, machine: &mut Machine) {
         // This is read first, since recording the successes may itself end the period.
         let shared_stamp = machine.ordinary_stamp();
         if self.shared_successes.load(Relaxed) & COUNT_MASK != 0 {
@@ -98,11 +118,13 @@ impl Counters {
         if self.shared_rejected.load(Relaxed) != 0 {
             machine.totals.rejected += self.shared_rejected.swap(0, Relaxed);
         }
-        for seen in last_seen {
+        self.shared_timings.fold(&mut last_seen.shared_timings, machine);
+        for seen in &mut last_seen.threads {
             let Some(own) = self.of_thread(seen.slot) else { continue };
             let stamp = Stamp(own.stamp.load(Relaxed));
             machine.record_deferred(stamp, growth(&own.successes, &mut seen.successes));
             machine.totals.rejected += growth(&own.rejected, &mut seen.rejected);
+            own.timings.fold(&mut seen.timings, machine);
         }
     }
 
@@ -116,13 +138,18 @@ impl Counters {
     }
 
     /// Gives this thread its own counters, with `stamp`. Call it under the lock, after a fold.
-    pub(super) fn register(&self, last_seen: &mut Vec<LastSeen>, stamp: Stamp) {
+    pub(super) fn register(&self, last_seen: &mut LastSeen, stamp: Stamp) {
         let Some(slot) = self.own_slot() else { return };
         let by_thread = self.by_thread.get_or_init(|| Box::new([const { OnceBox::new() }; SLOTS]));
         let own = by_thread[usize::from(slot)].get_or_init(|| {
-            last_seen.push(LastSeen { slot, successes: 0, rejected: 0 });
+            last_seen.threads.push(ThreadSeen { slot, ..ThreadSeen::default() });
             let zero = || AtomicU64::new(0);
-            Box::new(ThreadCounters { stamp: zero(), successes: zero(), rejected: zero() })
+            Box::new(ThreadCounters {
+                stamp: zero(),
+                successes: zero(),
+                rejected: zero(),
+                timings: Timings::new(),
+            })
         });
         if own.stamp.load(Relaxed) != stamp.0 {
             own.stamp.store(stamp.0, Relaxed);
@@ -138,14 +165,4 @@ impl Counters {
     fn of_thread(&self, slot: u8) -> Option<&ThreadCounters> {
         self.by_thread.get()?[usize::from(slot)].get()
     }
-}
-
-#[inline(always)]
-fn increment(own: &AtomicU64) {
-    own.store(own.load(Relaxed) + 1, Relaxed);
-}
-
-fn growth(counter: &AtomicU64, seen: &mut u64) -> u64 {
-    let count = counter.load(Relaxed);
-    count - std::mem::replace(seen, count)
 }

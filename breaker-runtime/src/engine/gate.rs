@@ -12,8 +12,9 @@
 //! | `100` | refuse: forced open                       |                 |
 //! | `000` | ask the machine                           |                 |
 
+use crate::config::Amount;
 use crate::environment::Environment;
-use crate::machine::{FastPath, Moment, Refusal, Role, Stamp, State, Ticket};
+use crate::machine::{FastPath, Machine, Moment, Refusal, Role, Stamp, State, Ticket};
 use crate::sync::{AtomicU64, const_unless_loom};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
@@ -32,6 +33,8 @@ pub(super) struct Gate {
     slow_call: AtomicU64,
     bucket_end: AtomicU64,
     open_since: AtomicU64,
+    /// Whether `hung_after` is given, and so must be measured on the exact clock.
+    times_waits_exactly: AtomicU64,
 }
 
 /// One reading of the gate.
@@ -43,11 +46,11 @@ impl Word {
     #[inline(always)]
     pub(super) fn untimed_ticket(self) -> Option<Ticket> {
         let stamp = Stamp(self.0 & !BUCKETED);
-        stamp.is(Role::Ordinary).then_some(Ticket { stamp, started: Moment::NEVER })
+        stamp.is(Role::Ordinary).then_some(Ticket::new(stamp, Moment::NEVER))
     }
 
     pub(super) fn timed_ticket(self, environment: &Environment) -> Option<Ticket> {
-        self.stamp().map(|stamp| Ticket { stamp, started: environment.now() })
+        self.stamp().map(|stamp| Ticket::new(stamp, environment.now()))
     }
 
     /// Whether a success under `stamp` may be counted without a look at the clock.
@@ -80,6 +83,7 @@ impl Gate {
                 slow_call: AtomicU64::new(0),
                 bucket_end: AtomicU64::new(0),
                 open_since: AtomicU64::new(0),
+                times_waits_exactly: AtomicU64::new(0),
             }
         }
     }
@@ -114,16 +118,30 @@ impl Gate {
     /// Whether this success can be counted without the lock. It must belong to the current period,
     /// must not be slow, and must end within the current bucket.
     #[inline]
-    pub(super) fn can_skip_lock(&self, ticket: Ticket, environment: &Environment) -> bool {
+    pub(super) fn can_skip_lock(
+        &self,
+        ticket: Ticket,
+        can_be_slow: bool,
+        environment: &Environment,
+    ) -> bool {
         let word = self.read();
         let is_before = |deadline| environment.coarse_now_if_before(deadline).is_some();
         word.stamp() == Some(ticket.stamp)
-            && (!word.has(TIMED) || is_before(ticket.started.plus(self.slow_call.load(Relaxed))))
+            && (!word.has(TIMED)
+                || !can_be_slow
+                || is_before(ticket.started.plus(self.slow_call.load(Relaxed))))
             && (!word.has(BUCKETED) || is_before(Moment(self.bucket_end.load(Relaxed))))
     }
 
+    #[inline(always)]
+    pub(super) fn times_waits_exactly(&self) -> bool {
+        self.times_waits_exactly.load(Relaxed) != 0
+    }
+
     /// Must be called under the lock.
-    pub(super) fn publish(&self, fast_path: FastPath) {
+    pub(super) fn publish(&self, machine: &Machine) {
+        let is_given = matches!(machine.rules().hung_after, Some(Amount::Fixed(_)));
+        update(&self.times_waits_exactly, is_given.into());
         let flag_with = |flag, cell: &AtomicU64, value: Option<u64>| {
             value.inspect(|&value| update(cell, value)).map_or(0, |_| flag)
         };
@@ -131,7 +149,7 @@ impl Gate {
         let until_deadline = |kind, deadline: Moment| {
             deadline.0.checked_mul(1 << Stamp::ROLE_BITS).map_or(ASK, |shifted| shifted | kind)
         };
-        let word = match fast_path {
+        let word = match machine.fast_path() {
             FastPath::Admit { stamp, slow_call, bucket_end } => {
                 stamp.0
                     | flag_with(TIMED, &self.slow_call, slow_call)

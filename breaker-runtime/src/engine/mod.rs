@@ -9,14 +9,14 @@
 mod counters;
 mod gate;
 mod slot;
+mod timings;
 
 use crate::config::Config;
 use crate::environment::Environment;
-use crate::machine::{Change, Machine, Refusal, Stamp, State, Ticket};
+use crate::machine::{Change, Machine, Moment, Refusal, Slowest, Stamp, State, Ticket};
 use crate::sync::{Mutex, const_unless_loom, unpoisoned};
 use counters::{Counters, LastSeen};
 use gate::Gate;
-use std::hash::{BuildHasher, RandomState};
 
 // The order is fixed so that `config` lies between the gate, which every call reads, and the lock,
 // which every step writes. On one cache line, they made calls 25% slower where 1 in 64 failed on
@@ -34,7 +34,7 @@ pub(crate) struct Engine {
 
 struct Core {
     machine: Machine,
-    last_seen: Vec<LastSeen>,
+    last_seen: LastSeen,
     /// Whether some thread is telling listeners. It goes on until the outbox is empty.
     delivering: bool,
 }
@@ -62,7 +62,31 @@ impl Engine {
 
     /// Admits a call, if that takes no lock.
     pub(crate) fn admit_timed(&self) -> Option<Ticket> {
-        self.gate.read().timed_ticket(&self.environment)
+        self.gate.read().timed_ticket(&self.environment).inspect(|_| self.add_in_flight(1))
+    }
+
+    /// Notes that a call has returned `Pending` for the first time.
+    #[inline]
+    pub(crate) fn begin_waiting(&self, ticket: &mut Ticket) {
+        if ticket.started == Moment::NEVER {
+            self.add_in_flight(1);
+        }
+        ticket.waiting_since = self.wait_clock();
+    }
+
+    /// The coarse clock is cheaper, and will do for what is only learned.
+    #[inline(always)]
+    fn wait_clock(&self) -> Moment {
+        match self.gate.times_waits_exactly() {
+            true => self.environment.now(),
+            false => self.environment.coarse_now(),
+        }
+    }
+
+    #[inline(always)]
+    fn add_in_flight(&self, calls: i64) {
+        let (timings, writers) = self.counters.timings();
+        timings.add_in_flight(calls, writers);
     }
 
     /// Refuses, and counts the refusal, if that takes no lock.
@@ -86,11 +110,22 @@ impl Engine {
         self.gate.read().is_exactly(stamp) && self.counters.count_own_success(stamp)
     }
 
-    /// Counts a success, if that takes no lock.
+    /// Counts a success, if that takes no lock. One that is a business error teaches no latency.
     #[inline]
-    pub(crate) fn succeed(&self, ticket: Ticket) -> bool {
-        self.gate.can_skip_lock(ticket, &self.environment)
-            && self.counters.count_success(ticket.stamp)
+    pub(crate) fn succeed(&self, ticket: Ticket, is_business_error: bool) -> bool {
+        let is_counted = self.gate.can_skip_lock(ticket, !is_business_error, &self.environment)
+            && self.counters.count_success(ticket.stamp);
+        if let Some(since) = ticket.timed_from().filter(|_| is_counted) {
+            let (timings, writers) = self.counters.timings();
+            timings.add_in_flight(-1, writers);
+            if !is_business_error {
+                // Both ends are read from the same clock, so that its lag cancels out.
+                let is_exact = since == ticket.started;
+                let now = if is_exact { self.environment.now() } else { self.wait_clock() };
+                timings.record(now.since(since), Slowest::new(now, now.since(since)), writers);
+            }
+        }
+        is_counted
     }
 
     /// Brings the machine up to date and runs `act` on it. Also says whether there are changes to
@@ -106,7 +141,7 @@ impl Engine {
             if access == Access::Call {
                 self.counters.register(last_seen, machine.ordinary_stamp());
             }
-            self.gate.publish(machine.fast_path());
+            self.gate.publish(machine);
             (result, !machine.outbox.is_empty())
         })
     }
@@ -145,8 +180,8 @@ impl Engine {
 
     #[cold]
     fn start(&self) -> Box<Core> {
-        let seed = RandomState::new().hash_one(());
-        let machine = Machine::new(self.config.rules(), self.environment.now(), seed);
-        Box::new(Core { machine, last_seen: Vec::new(), delivering: false })
+        let machine =
+            Machine::new(self.config.rules(), self.environment.now(), self.environment.seed());
+        Box::new(Core { machine, last_seen: LastSeen::default(), delivering: false })
     }
 }

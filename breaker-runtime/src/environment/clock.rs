@@ -1,6 +1,6 @@
 //! The real monotonic clock, read exactly or cheaply.
 
-pub(super) use system::{coarse_now_if_before, now};
+pub(super) use system::{coarse_now, coarse_now_if_before, now};
 
 #[cfg(target_os = "linux")]
 mod system {
@@ -17,11 +17,16 @@ mod system {
         read(ClockId::Monotonic)
     }
 
+    #[inline(always)]
+    pub(crate) fn coarse_now() -> Moment {
+        read(ClockId::MonotonicCoarse)
+    }
+
     /// The time, if `deadline` has not been reached. The time may lag a little, but the comparison
     /// is exact, since the exact clock is read when the deadline is near.
     #[inline(always)]
     pub(crate) fn coarse_now_if_before(deadline: Moment) -> Option<Moment> {
-        let coarse = read(ClockId::MonotonicCoarse);
+        let coarse = coarse_now();
         if deadline.since(coarse) > MARGIN {
             return Some(coarse);
         }
@@ -50,6 +55,8 @@ mod system {
         static ORIGIN: Lazy<Instant> = Lazy::new(Instant::now);
         Moment(nanos(ORIGIN.elapsed()))
     }
+
+    pub(crate) use now as coarse_now;
 
     pub(crate) fn coarse_now_if_before(deadline: Moment) -> Option<Moment> {
         Some(now()).filter(|&now| now < deadline)

@@ -1,4 +1,4 @@
-//! Where a breaker gets its time, and the hook through which a test's sandbox replaces it.
+//! Where a breaker gets its time and randomness, and the hook through which a test's sandbox replaces them.
 //!
 //! A sandbox gives each breaker a fresh *copy* that runs on a simulated clock. Every use of a
 //! breaker therefore starts by asking its [`Environment`] for a [`SandboxCopy`]. Without
@@ -10,3 +10,8 @@ mod clock;
 mod selected;
 
 pub(crate) use selected::*;
+use std::hash::{BuildHasher, RandomState};
+
+fn random_seed() -> u64 {
+    RandomState::new().hash_one(())
+}

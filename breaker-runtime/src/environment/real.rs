@@ -26,6 +26,15 @@ impl Environment {
     }
 
     #[inline(always)]
+    pub(crate) fn coarse_now(&self) -> Moment {
+        clock::coarse_now()
+    }
+
+    pub(crate) fn seed(&self) -> u64 {
+        super::random_seed()
+    }
+
+    #[inline(always)]
     pub(crate) fn coarse_now_if_before(&self, deadline: Moment) -> Option<Moment> {
         clock::coarse_now_if_before(deadline)
     }

@@ -35,6 +35,7 @@ pub(crate) struct Simulation {
     advanced: Mutex<Duration>,
     /// Reads how far another clock has moved, if this one is to move with it.
     pub(crate) followed: OnceCell<Box<dyn FollowedClock>>,
+    seeds: AtomicU64,
     globals: Store<TypeId>,
 }
 
@@ -85,6 +86,22 @@ impl Environment {
         match self {
             Self::Real { .. } => clock::now(),
             Self::Simulated(simulation) => simulation.now(),
+        }
+    }
+
+    /// The time, perhaps lagging a little.
+    pub(crate) fn coarse_now(&self) -> Moment {
+        match self {
+            Self::Real { .. } => clock::coarse_now(),
+            Self::Simulated(simulation) => simulation.now(),
+        }
+    }
+
+    /// A seed for a new machine. A sandbox counts them out, so that its tests are repeatable.
+    pub(crate) fn seed(&self) -> u64 {
+        match self {
+            Self::Real { .. } => super::random_seed(),
+            Self::Simulated(simulation) => simulation.seeds.fetch_add(1, Relaxed),
         }
     }
 

@@ -1,4 +1,4 @@
-//! A line through `tracing` for each transition.
+//! Logs events through `tracing`: an outage's start and end for on-call, and its probes at debug.
 
 use crate::breaker::{BuiltInListener, Event};
 use crate::machine::{Reason, State};
@@ -15,10 +15,11 @@ fn log(event: &Event) {
             )
         };
     }
-    match to {
-        _ if matches!(reason, Reason::FleetLost | Reason::FleetMessageSkipped) => log!(warn),
-        _ if from == to && *reason != Reason::FleetJoined => {}
-        State::Open | State::ForcedOpen => log!(warn),
+    match (reason, to) {
+        (Reason::FleetLost | Reason::FleetMessageSkipped, _) => log!(warn),
+        (Reason::FleetJoined, _) => log!(info),
+        _ if event.is_within_an_outage() => log!(debug),
+        (_, State::Open | State::ForcedOpen) => log!(warn),
         _ => log!(info),
     }
 }

@@ -1,5 +1,6 @@
 //! The `timeout` option.
 
+use crate::machine::Ending;
 use crate::{Breaker, Outcome, TimedOut, call::Call};
 use std::{ops::Deref, time::Duration};
 
@@ -14,7 +15,7 @@ impl<B: Deref<Target = Breaker>> Call<B> {
     #[cold]
     pub fn time_out(&mut self, nanos: u64) -> TimedOut {
         let name = self.breaker().shareable_name().clone();
-        self.finish(Outcome::Failure);
+        self.finish(Ending::Finished(Outcome::Failure));
         TimedOut { name, after: Duration::from_nanos(nanos) }
     }
 }

@@ -1,29 +1,28 @@
 //! What the machine does when a call arrives and when it ends.
 
+use super::latency::{Dropped, Slowest};
 use super::trip::Sample;
-use super::{
-    Ending, Machine, Moment, Outcome, Phase, Reason, Refusal, Role, Stamp, State, Ticket, nanos,
-};
-use crate::config::Nanos;
+use super::{Ending, Machine, Moment, Outcome, Phase, Refusal, Role, Stamp, State, Ticket, nanos};
+use crate::config::Amount;
 
 impl Machine {
     /// `nested` says that the caller is the body of one of this breaker's probes or ramp-up calls.
     pub(crate) fn admit(&mut self, nested: bool) -> Result<Ticket, Refusal> {
-        let slots = self.probe_slots();
-        let Self { rules, now, .. } = self;
         let role = match &mut self.phase {
             Phase::Closed | Phase::ForcedClosed(_) => Some(Role::Ordinary),
             Phase::HalfOpen(_) | Phase::RampingUp(_) if nested => Some(Role::Nested),
-            Phase::HalfOpen(probes) => {
-                probes.reserve(slots, rules.probe_timeout, *now).then_some(Role::Probe)
-            }
+            Phase::HalfOpen(_) => self.admit_probe().then_some(Role::Probe),
             Phase::RampingUp(ramp) => {
-                rules.ramp_up.filter(|&length| ramp.admits(length, *now)).map(|_| Role::Ramp)
+                let admits = |length: &u64| ramp.admits(*length, self.now);
+                self.rules.ramp_up.filter(admits).map(|_| Role::Ramp)
             }
             Phase::Open { .. } | Phase::ForcedOpen(_) => None,
         };
         let role = match role {
-            Some(role) => role,
+            Some(role) => {
+                self.admitted += 1;
+                role
+            }
             None if self.rules.shadow && self.state() != State::ForcedOpen => {
                 self.totals.would_reject += 1;
                 Role::Shadow
@@ -33,86 +32,103 @@ impl Machine {
                 return Err(Refusal { state: self.state(), wait: self.wait_left().unwrap_or(0) });
             }
         };
-        Ok(Ticket { stamp: Stamp::new(self.period, role), started: self.now })
+        self.in_flight += 1;
+        Ok(Ticket::new(Stamp::new(self.period, role), self.now))
     }
 
     pub(crate) fn finish(&mut self, ticket: Ticket, ending: Ending) {
-        let sample = self.count(ticket, ending);
-        if ticket.stamp.period() != self.period || ticket.stamp.is(Role::Shadow) {
+        self.in_flight -= i64::from(ticket.timed_from().is_some());
+        let is_probe = ticket.stamp.is(Role::Probe);
+        if is_probe {
+            self.unanswered.remove(ticket.started);
+        }
+        let decides = ticket.stamp.period() == self.period && !ticket.stamp.is(Role::Shadow);
+        let sample = self.judge(ticket, ending, decides);
+        let total = match (sample, ending) {
+            (Some(Sample { failed: true, .. }), _) => &mut self.totals.failures,
+            (Some(_), _) => &mut self.totals.successes,
+            (None, Ending::Dropped) => &mut self.totals.cancelled,
+            (None, _) => &mut self.totals.ignored,
+        };
+        *total += 1;
+        if !decides {
             return;
+        }
+        if sample.is_some() {
+            self.learn_latency(ticket, ending);
         }
         let retry_after = match ending {
             Ending::Finished(Outcome::RetryAfter(wait)) => nanos(wait),
             _ => 0,
         };
-        match (&mut self.phase, sample) {
+        match (&self.phase, sample) {
             (Phase::Closed | Phase::RampingUp(_), Some(sample)) => {
-                if let Some(reason) = self.trip.record(sample, &self.rules) {
+                let mut context = self.context();
+                if self.has_outlasted_successes(ticket) {
+                    // Successes come back sooner than this did, so none is lagging behind it.
+                    context.pending = 0;
+                }
+                if let Some(reason) = self.trip.record(sample, &self.rules, context) {
                     self.open(reason, retry_after);
                 }
             }
-            (Phase::HalfOpen(probes), _) if ticket.stamp.is(Role::Probe) => {
-                probes.release(ticket.started);
-                let Some(sample) = sample else { return };
-                // A lease allows one verdict, so it ends now.
-                self.probe_lease = self.probe_lease.map(|_| self.now);
-                if sample.failed || sample.slow {
-                    self.fail_probe(retry_after);
-                } else {
-                    probes.good += 1;
-                    let good = probes.good;
-                    self.pass_probe(good);
-                }
-            }
+            (Phase::HalfOpen(_), _) if is_probe => self.finish_probe(ticket, sample, retry_after),
             _ => {}
         }
     }
 
-    /// Adds the call to exactly one total. Gives `None` if it says nothing about the dependency.
-    fn count(&mut self, ticket: Ticket, ending: Ending) -> Option<Sample> {
+    /// What the call says about the dependency, if anything.
+    fn judge(&mut self, ticket: Ticket, ending: Ending, decides: bool) -> Option<Sample> {
         let slow = self.rules.slow_call.is_some_and(|limit| self.now.since(ticket.started) > limit);
-        let nested = ticket.stamp.is(Role::Nested);
-        let sample = match ending {
-            Ending::Finished(outcome) if nested || outcome == Outcome::Ignored => {
-                self.totals.ignored += 1;
-                return None;
+        let sample = |failed, slow| Some(Sample { failed, slow, unanswered: None });
+        match ending {
+            _ if ticket.stamp.is(Role::Nested) => None,
+            Ending::Finished(Outcome::Ignored) => None,
+            Ending::Finished(_) => {
+                sample(ending.is_failure() || (slow && self.rules.slow_rate.is_none()), slow)
             }
-            Ending::Finished(outcome) => {
-                let too_slow = slow && self.rules.slow_rate.is_none();
-                Sample { failed: outcome.is_failure() || too_slow, slow }
-            }
-            Ending::Dropped { waiting_since } if !nested && (slow || self.hung(waiting_since)) => {
-                Sample { failed: true, slow: true }
-            }
-            Ending::Dropped { .. } => {
-                self.totals.cancelled += 1;
-                return None;
-            }
-        };
-        if sample.failed {
-            self.totals.failures += 1;
-        } else {
-            self.totals.successes += 1;
+            Ending::BusinessError => sample(false, false),
+            Ending::Dropped if slow => sample(true, true),
+            Ending::Dropped => match self.judge_drop(ticket.waiting_since, decides) {
+                Dropped::Early => None,
+                Dropped::Hung => sample(true, true),
+                Dropped::InSeries(drops) => {
+                    Some(Sample { failed: true, slow: true, unanswered: Some(drops) })
+                }
+            },
         }
-        Some(sample)
     }
 
-    fn hung(&self, waiting_since: Moment) -> bool {
-        self.rules.hung_after.is_some_and(|limit| self.now.since(waiting_since) >= limit)
+    fn judge_drop(&mut self, waiting_since: Moment, decides: bool) -> Dropped {
+        let limit = match self.rules.hung_after {
+            Some(Amount::Auto) if decides => {
+                return self.latency.judge_drop(waiting_since, self.now, self.in_flight());
+            }
+            // A call that decides nothing must not add to a series of drops either.
+            Some(Amount::Auto) => self.latency.hung_after(),
+            Some(Amount::Fixed(limit)) => Some(limit),
+            None => None,
+        };
+        let has_hung = limit.is_some_and(|limit| self.now.since(waiting_since) >= limit);
+        if has_hung { Dropped::Hung } else { Dropped::Early }
     }
 
-    fn pass_probe(&mut self, good: u64) {
-        self.totals.probes_succeeded += 1;
-        self.trip.count_in_a_row(false);
-        let needed = self.rules.successes;
-        let reason = Reason::ProbeSucceeded { good, needed };
-        if good >= needed { self.recover(reason) } else { self.notify(reason) }
+    fn has_outlasted_successes(&self, ticket: Ticket) -> bool {
+        let took = ticket.timed_from().map(|since| self.now.since(since));
+        took.zip(self.latency.hung_after()).is_some_and(|(took, limit)| took >= limit)
     }
 
-    fn fail_probe(&mut self, retry_after: Nanos) {
-        self.totals.probes_failed += 1;
-        self.trip.count_in_a_row(true);
-        self.waits.failed_probes = self.waits.failed_probes.saturating_add(1);
-        self.open(Reason::ProbeFailed, retry_after);
+    fn learn_latency(&mut self, ticket: Ticket, ending: Ending) {
+        match ending {
+            Ending::Finished(Outcome::Success) => {
+                self.latency.record_answer();
+                let Some(since) = ticket.timed_from() else { return };
+                self.latency.record(1, self.now.since(since));
+                self.latency.record_slowest(Slowest::new(self.now, self.now.since(since)));
+            }
+            // A quick "not found" says nothing of how long real work takes.
+            Ending::BusinessError => self.latency.record_answer(),
+            _ => self.latency.close_batch(),
+        }
     }
 }

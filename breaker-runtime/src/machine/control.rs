@@ -3,6 +3,7 @@
 use super::recovery::Probes;
 use super::{Machine, Moment, Phase, Reason};
 use crate::config::Rules;
+use std::sync::Arc;
 
 /// Where an order came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,7 +54,7 @@ impl Machine {
         }
     }
 
-    pub(crate) fn reconfigure(&mut self, rules: Rules) {
+    pub(crate) fn reconfigure(&mut self, rules: Arc<Rules>) {
         self.trip.reconfigure(&self.rules, &rules, self.now);
         self.rules = rules;
         self.advance(self.now);
@@ -68,7 +69,7 @@ impl Machine {
 
     /// Makes later waits as long as if at least this many probes had failed.
     pub(crate) fn assume_failed_probes(&mut self, count: u32) {
-        self.waits.failed_probes = self.waits.failed_probes.max(count);
+        self.outage.failed_probes = self.outage.failed_probes.max(count);
     }
 
     /// With a lease, only one probe may be in flight, it must start before the lease ends, and its
@@ -82,8 +83,9 @@ impl Machine {
     }
 
     pub(crate) fn is_probing(&mut self) -> bool {
+        let timeout = self.probe_timeout();
         match &mut self.phase {
-            Phase::HalfOpen(probes) => probes.in_flight(self.rules.probe_timeout, self.now) > 0,
+            Phase::HalfOpen(probes) => probes.in_flight(timeout, self.now) > 0,
             _ => false,
         }
     }

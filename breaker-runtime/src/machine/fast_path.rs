@@ -1,7 +1,7 @@
 //! What callers may do without asking the machine, and how the machine learns of it afterwards.
 
 use super::trip::Deferral;
-use super::{Machine, Moment, Phase, Stamp, State};
+use super::{Machine, Moment, Phase, Slowest, Stamp, State};
 use crate::config::Nanos;
 
 /// What every caller may do until the machine's next step.
@@ -24,17 +24,19 @@ impl Machine {
     pub(crate) fn fast_path(&self) -> FastPath {
         let rules = &self.rules;
         match self.phase {
-            Phase::Closed | Phase::ForcedClosed(_) => match self.trip.deferral(rules) {
-                Deferral::Allowed { until: bucket_end } => FastPath::Admit {
-                    stamp: self.ordinary_stamp(),
-                    slow_call: rules.slow_call,
-                    bucket_end,
-                },
-                Deferral::Forbidden => FastPath::None,
-            },
+            Phase::Closed | Phase::ForcedClosed(_) => {
+                match self.trip.deferral(rules, self.context()) {
+                    Deferral::Allowed { until: bucket_end } => FastPath::Admit {
+                        stamp: self.ordinary_stamp(),
+                        slow_call: rules.slow_call,
+                        bucket_end,
+                    },
+                    Deferral::Forbidden => FastPath::None,
+                }
+            }
             Phase::Open { since, until } if !rules.shadow => FastPath::Open { since, until },
             Phase::HalfOpen(ref probes) if !rules.shadow => probes
-                .full_until(self.probe_slots(), rules.probe_timeout)
+                .full_until(self.probe_slots(), self.probe_timeout())
                 .map_or(FastPath::None, |until| FastPath::ProbesFull { until }),
             Phase::ForcedOpen(_) => FastPath::ForcedOpen,
             _ => FastPath::None,
@@ -45,11 +47,32 @@ impl Machine {
     /// reported on its own.
     pub(crate) fn record_deferred(&mut self, stamp: Stamp, successes: u64) {
         self.totals.successes += successes;
-        if successes == 0 || stamp != self.ordinary_stamp() || self.state() != State::Closed {
+        self.admitted += successes;
+        if successes == 0 || stamp != self.ordinary_stamp() {
+            return;
+        }
+        self.latency.record_answer();
+        if self.state() != State::Closed {
             return;
         }
         if let Some(reason) = self.trip.record_deferred(successes, &self.rules) {
             self.open(reason, 0);
         }
+    }
+
+    /// Takes in the latencies of the deferred successes that were timed.
+    pub(crate) fn record_deferred_latency(
+        &mut self,
+        successes: u64,
+        total: Nanos,
+        slowest: [Slowest; Slowest::KEPT],
+    ) {
+        self.latency.record(successes, total);
+        slowest.into_iter().for_each(|it| self.latency.record_slowest(it));
+    }
+
+    /// Takes in the timed calls that began, less those that ended, without asking the machine.
+    pub(crate) fn add_in_flight(&mut self, calls: i64) {
+        self.in_flight += calls;
     }
 }

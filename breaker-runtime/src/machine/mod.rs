@@ -15,13 +15,16 @@
 //! at the end of a ramp-up. An admitted call gets a [`Ticket`] that names the current period. If
 //! the call ends in a later period, it adds to the totals and changes nothing else.
 
+mod average;
 mod calls;
 mod control;
 mod fast_path;
 #[cfg(test)]
 mod fast_path_tests;
+mod latency;
 mod moment;
 mod outbox;
+mod probing;
 mod reason;
 mod recovery;
 mod snapshot;
@@ -30,21 +33,26 @@ mod ticket;
 mod trip;
 
 use crate::config::{Nanos, Rules};
+use latency::Latency;
 use outbox::Outbox;
-use recovery::{Probes, Ramp, Waits};
-use std::time::Duration;
-use trip::Trip;
+use recovery::{Outage, Probes, Ramp, Unanswered};
+use std::{sync::Arc, time::Duration};
+use trip::{Context, Trip};
 
 pub(crate) use control::Source;
 pub(crate) use fast_path::FastPath;
+pub(crate) use latency::Slowest;
 pub(crate) use moment::{Moment, nanos};
 pub(crate) use outbox::Change;
 pub use reason::Reason;
 pub use snapshot::Snapshot;
 pub(crate) use snapshot::{Total, Totals};
 pub use state::State;
-pub use ticket::Outcome;
-pub(crate) use ticket::{Ending, Refusal, Role, Stamp, Ticket};
+pub use ticket::{Ending, Outcome};
+pub(crate) use ticket::{Refusal, Role, Stamp, Ticket};
+
+/// A breaker is *new*, and follows fixed rules, until it has admitted more calls than this.
+const NEW_FOR_CALLS: u64 = 20;
 
 /// A [`State`], with what the machine needs to know while it is in that state.
 #[derive(Debug)]
@@ -64,8 +72,16 @@ pub(crate) struct Machine {
     pub(crate) totals: Totals,
     phase: Phase,
     period: u64,
-    rules: Rules,
-    waits: Waits,
+    rules: Arc<Rules>,
+    /// How many calls it has admitted. This is exact only while it is new.
+    admitted: u64,
+    /// The timed calls that have not ended. Threads report out of order, so it can dip below zero.
+    in_flight: i64,
+    latency: Latency,
+    outage: Outage,
+    unanswered: Unanswered,
+    /// It is seeded from outside, so the machine stays a function of its inputs.
+    rng: fastrand::Rng,
     /// See [`lease_probes`](Self::lease_probes).
     probe_lease: Option<Moment>,
     /// How often [`reset`](Self::reset) was called.
@@ -74,7 +90,7 @@ pub(crate) struct Machine {
 }
 
 impl Machine {
-    pub(crate) fn new(rules: Rules, now: Moment, seed: u64) -> Self {
+    pub(crate) fn new(rules: Arc<Rules>, now: Moment, seed: u64) -> Self {
         Self {
             now,
             trip: Trip::new(&rules, now),
@@ -82,7 +98,12 @@ impl Machine {
             phase: Phase::Closed,
             period: 0,
             rules,
-            waits: Waits::new(seed),
+            admitted: 0,
+            in_flight: 0,
+            latency: Latency::default(),
+            outage: Outage::begin(now, 0),
+            unanswered: Unanswered::default(),
+            rng: fastrand::Rng::with_seed(seed),
             probe_lease: None,
             resets: 0,
             outbox: Outbox::default(),
@@ -129,9 +150,11 @@ impl Machine {
             state: self.state(),
             retry_after: self.wait_left().map(Duration::from_nanos),
             shadow: self.rules.shadow,
+            in_flight: self.in_flight(),
+            usual_latency: self.latency.usual().map(Duration::from_nanos),
             ..self.totals.to_snapshot()
         };
-        self.trip.describe(&mut snapshot);
+        self.trip.describe(&self.rules, self.context(), &mut snapshot);
         snapshot
     }
 
@@ -157,16 +180,44 @@ impl Machine {
         Stamp::new(self.period, Role::Ordinary)
     }
 
-    fn probe_slots(&self) -> u64 {
-        self.probe_lease.map_or(self.rules.probes, |until| u64::from(self.now < until))
+    fn is_new(&self) -> bool {
+        self.admitted <= NEW_FOR_CALLS
+    }
+
+    fn in_flight(&self) -> u64 {
+        self.in_flight.try_into().unwrap_or(0)
+    }
+
+    fn context(&self) -> Context {
+        Context { now: self.now, pending: self.in_flight(), is_new: self.is_new() }
+    }
+
+    /// How long it would wait if it opened now, before `RetryAfter` and `jitter`.
+    pub(crate) fn next_wait(&self) -> Nanos {
+        self.outage.wait(&self.rules, self.is_new())
     }
 
     fn open(&mut self, reason: Reason, retry_after: Nanos) {
-        let until = self.now.plus(self.waits.next(&self.rules, retry_after));
+        let calls = self.totals.calls();
+        if matches!(self.phase, Phase::Closed | Phase::RampingUp(_)) {
+            let is_relapse = !self.is_new() && self.trip.most_calls_failed_since_closing();
+            let relapse = self.outage.relapsed(self.now).filter(|_| is_relapse);
+            self.outage = relapse.unwrap_or_else(|| Outage::begin(self.now, calls));
+        }
+        self.outage.update_interval(self.now, calls);
+        let wait = recovery::lengthen(self.next_wait(), retry_after, &self.rules, &mut self.rng);
+        self.open_until(self.now.plus(wait), reason);
+    }
+
+    /// Opens on another instance's word, for as long as that instance says.
+    pub(crate) fn follow(&mut self, until: Moment, reason: Reason) {
+        if matches!(self.phase, Phase::Closed | Phase::RampingUp(_)) {
+            self.outage = Outage::begin(self.now, self.totals.calls());
+        }
         self.open_until(until, reason);
     }
 
-    pub(crate) fn open_until(&mut self, until: Moment, reason: Reason) {
+    fn open_until(&mut self, until: Moment, reason: Reason) {
         self.totals.opened += 1;
         self.begin_period(Phase::Open { since: self.now, until }, reason);
     }
@@ -174,13 +225,16 @@ impl Machine {
     /// Ends an outage, by way of a ramp-up if there is to be one.
     pub(crate) fn recover(&mut self, reason: Reason) {
         let ramp = self.rules.ramp_up.map(|_| Phase::RampingUp(Ramp::new(self.now)));
+        let outage = self.outage.ended(self.now);
         self.close(ramp.unwrap_or(Phase::Closed), reason);
+        self.outage = outage;
     }
 
     /// Forgets the recent failures, and enters a phase in which calls run.
     fn close(&mut self, phase: Phase, reason: Reason) {
-        self.trip = Trip::new(&self.rules, self.now);
-        self.waits.failed_probes = 0;
+        self.trip.restart(&self.rules, self.now);
+        self.outage = Outage::begin(self.now, self.totals.calls());
+        self.unanswered = Unanswered::default();
         self.begin_period(phase, reason);
     }
 

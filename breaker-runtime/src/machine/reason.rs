@@ -6,11 +6,29 @@ use std::fmt;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Reason {
-    /// `threshold` was reached.
+    /// `threshold` was reached, or the fixed rule of a new or a quiet breaker.
     #[non_exhaustive]
     Threshold {
         /// Failures in a row.
         failures: u64,
+    },
+    /// The automatic `threshold` was reached.
+    #[non_exhaustive]
+    MostCallsFailed {
+        /// Failures among the last `calls`.
+        failures: u64,
+        /// The calls since failures began to outnumber successes.
+        calls: u64,
+        /// How many of 10,000 calls usually fail.
+        usual_per_10_000: u64,
+        /// By how many the failures had to outnumber the successes.
+        bar: u64,
+    },
+    /// The automatic `threshold` was reached by calls whose callers all gave up waiting.
+    #[non_exhaustive]
+    Unanswered {
+        /// Calls that were dropped, with no success between them.
+        drops: u64,
     },
     /// `failure_rate` was reached.
     #[non_exhaustive]
@@ -77,6 +95,14 @@ impl fmt::Display for Reason {
         match *self {
             Self::Threshold { failures } => {
                 write!(f, "{failures} failure{} in a row", plural(failures))
+            }
+            Self::MostCallsFailed { failures, calls, usual_per_10_000, bar } => {
+                let usual = usual_per_10_000 as f64 / 100.0;
+                write!(f, "{failures} of the last {calls} calls failed; usually {usual}% do, so ")?;
+                write!(f, "the bar was {bar} more failures than successes")
+            }
+            Self::Unanswered { drops } => {
+                write!(f, "{drops} calls in a row were dropped before any answer")
             }
             Self::FailureRate { failures, calls } => {
                 write!(f, "{}% of {calls} call{} failed", share(failures, calls), plural(calls))

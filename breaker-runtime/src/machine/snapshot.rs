@@ -38,6 +38,19 @@ macro_rules! totals {
             pub slow_rate: Option<f64>,
             /// Whether it only reports what it would refuse.
             pub shadow: bool,
+            /// Failures less successes, since that was last zero. An automatic `threshold` opens
+            /// the breaker when this reaches `opening_bar`.
+            pub excess_failures: u64,
+            /// `None` while the breaker is new, or if `threshold` is not automatic.
+            pub opening_bar: Option<u64>,
+            /// The share of calls that fail outside outages, from 0 to 1; `None` while the breaker
+            /// is new.
+            pub usual_error_rate: Option<f64>,
+            /// The mean time that a success takes; `None` until one has been timed.
+            pub usual_latency: Option<Duration>,
+            /// Calls that are known to have begun and not ended. An async call is known once it has
+            /// had to wait, but a sync call usually is not.
+            pub in_flight: u64,
             $($(#[$doc])* pub $name: u64,)*
         }
 
@@ -67,11 +80,18 @@ macro_rules! totals {
     };
 }
 
+impl Totals {
+    /// How many calls have ended, in whatever way.
+    pub(super) fn calls(&self) -> u64 {
+        self.successes + self.failures + self.ignored + self.cancelled + self.rejected
+    }
+}
+
 const CALLS: (&str, &str) = ("calls", "Calls ended");
 const PROBES: (&str, &str) = ("probes", "Probes judged");
 
 totals! {
-    /// Calls that succeeded.
+    /// Calls that succeeded, or returned an error that `failure_if` passes over.
     successes: CALLS, Some("success");
     /// Calls that failed, panicked, hung, timed out or counted as failed for being slow.
     failures: CALLS, Some("failure");
@@ -87,6 +107,6 @@ totals! {
     opened: ("opened", "Times opened"), None;
     /// Probes that counted towards closing.
     probes_succeeded: PROBES, Some("success");
-    /// Probes that reopened it.
+    /// Probes that failed or were slow.
     probes_failed: PROBES, Some("failure");
 }

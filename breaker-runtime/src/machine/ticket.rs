@@ -12,33 +12,36 @@ pub enum Outcome {
     Success,
     /// A technical failure.
     Failure,
-    /// Says nothing about its health: a declined card, a bad request.
+    /// Says nothing about its health, as when the request never left this process.
     Ignored,
     /// A failure where the dependency said when to come back. If it opens the breaker, the wait is
     /// at least this long, up to five minutes or `max_open_for`, whichever is more.
     RetryAfter(Duration),
 }
 
-impl Outcome {
+/// How an admitted call ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// It has this verdict.
+    Finished(Outcome),
+    /// It returned an error that `failure_if` passes over. That is a success, since the dependency
+    /// answered, but one that is never slow and says nothing of the usual latency.
+    BusinessError,
+    /// Its caller gave up.
+    Dropped,
+}
+
+impl Ending {
     /// The default verdict on a `Result`: every `Err` is a failure.
     #[inline(always)]
     pub(crate) fn of<T, E>(result: &Result<T, E>) -> Self {
-        if result.is_ok() { Self::Success } else { Self::Failure }
+        Self::Finished(if result.is_ok() { Outcome::Success } else { Outcome::Failure })
     }
 
     #[inline]
     pub(crate) fn is_failure(self) -> bool {
-        matches!(self, Self::Failure | Self::RetryAfter(_))
+        matches!(self, Self::Finished(Outcome::Failure | Outcome::RetryAfter(_)))
     }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Ending {
-    Finished(Outcome),
-    /// `waiting_since` is when the call first returned `Pending`, or [`Moment::NEVER`].
-    Dropped {
-        waiting_since: Moment,
-    },
 }
 
 /// The part that an admitted call plays.
@@ -85,6 +88,21 @@ pub(crate) struct Ticket {
     pub(crate) stamp: Stamp,
     /// [`Moment::NEVER`] where the fast path had no need to read the clock.
     pub(crate) started: Moment,
+    /// When the call first returned `Pending`, or [`Moment::NEVER`].
+    pub(crate) waiting_since: Moment,
+}
+
+impl Ticket {
+    #[inline(always)]
+    pub(crate) fn new(stamp: Stamp, started: Moment) -> Self {
+        Self { stamp, started, waiting_since: Moment::NEVER }
+    }
+
+    /// The earliest time that is known of the call. From then on it counts as in flight.
+    #[inline(always)]
+    pub(crate) fn timed_from(self) -> Option<Moment> {
+        Some(self.started.min(self.waiting_since)).filter(|&it| it != Moment::NEVER)
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

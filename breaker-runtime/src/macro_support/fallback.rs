@@ -1,7 +1,7 @@
 //! Running a fallback.
 
 use crate::call::{Call, Cause};
-use crate::{breaker::Breaker, machine::Outcome};
+use crate::{breaker::Breaker, machine::Ending};
 use std::{future::Pending, ops::Deref};
 
 /// What the fallback of an async function may return. `Later` is what is left to await.
@@ -35,8 +35,8 @@ impl<R, F: Future<Output = R>> Answer<R, F> for F {
 impl<B: Deref<Target = Breaker>> Call<B> {
     /// Gives the verdict under `fallback_on = "failure"`: `Err` if the fallback is to answer.
     #[inline(always)]
-    pub fn finish_or_fall_back<R>(&mut self, outcome: Outcome, value: R) -> Result<R, Cause<R>> {
-        self.finish(outcome);
-        if outcome.is_failure() { Err(Cause::Failed(value)) } else { Ok(value) }
+    pub fn finish_or_fall_back<R>(&mut self, ending: Ending, value: R) -> Result<R, Cause<R>> {
+        self.finish(ending);
+        if ending.is_failure() { Err(Cause::Failed(value)) } else { Ok(value) }
     }
 }

@@ -8,6 +8,7 @@ mod verdict;
 pub use crate::breaker::{Breaker, Listing, Naming};
 pub use crate::call::{Call, Cause, Watched};
 pub use crate::config::{Opt, Value};
+pub use crate::machine::Ending;
 pub use core::{any::type_name, convert::identity, result::Result::Err, result::Result::Ok};
 pub use declare::*;
 pub use fallback::*;

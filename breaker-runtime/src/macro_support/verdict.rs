@@ -2,7 +2,8 @@
 //!
 //! The traits exist for their error messages.
 
-use crate::{call::Rejected, machine::Outcome};
+use crate::call::Rejected;
+use crate::machine::{Ending, Outcome};
 use std::marker::PhantomData;
 
 /// A `Result`, under any alias.
@@ -72,7 +73,7 @@ pub fn failed<R: Fallible<Error = E>, E>(error: E) -> R {
 
 /// The default verdict.
 #[inline(always)]
-pub fn any_error<R: Fallible<Error = E>, E>(value: &R) -> Outcome {
+pub fn any_error<R: Fallible<Error = E>, E>(value: &R) -> Ending {
     failure_if(value, |_| true)
 }
 
@@ -81,18 +82,18 @@ pub fn any_error<R: Fallible<Error = E>, E>(value: &R) -> Outcome {
 pub fn failure_if<R: Fallible<Error = E>, E>(
     value: &R,
     is_technical: impl FnOnce(&E) -> bool,
-) -> Outcome {
+) -> Ending {
     match value.error().map(is_technical) {
-        None => Outcome::Success,
-        Some(true) => Outcome::Failure,
-        Some(false) => Outcome::Ignored,
+        None => Ending::Finished(Outcome::Success),
+        Some(true) => Ending::Finished(Outcome::Failure),
+        Some(false) => Ending::BusinessError,
     }
 }
 
 /// The verdict of `classify`. Going through here gives a closure its parameter's type.
 #[inline(always)]
-pub fn classify<R>(value: &R, classify: impl FnOnce(&R) -> Outcome) -> Outcome {
-    classify(value)
+pub fn classify<R>(value: &R, classify: impl FnOnce(&R) -> Outcome) -> Ending {
+    Ending::Finished(classify(value))
 }
 
 /// Tells futures from other values, which `classify` alone would accept alike.

@@ -1,5 +1,6 @@
 //! Random options and random traffic, against a reference that has no fast path.
 
+mod automatic;
 mod reference;
 
 use crate::common::*;

@@ -1,4 +1,4 @@
-//! The last few transitions of all breakers.
+//! The last few transitions of all breakers. Probes are left out, or they would crowd out the rest.
 
 use super::view::EventView;
 use crate::{Event, Subscription, subscribe, sync::unpoisoned};
@@ -18,7 +18,7 @@ impl History {
         let newest_first = Arc::new(Mutex::new(VecDeque::new()));
         let events = Arc::clone(&newest_first);
         let listener = move |event: &Event| {
-            if event.from != event.to {
+            if event.from != event.to && !event.is_within_an_outage() {
                 let mut events = unpoisoned(events.lock());
                 events.truncate(KEPT - 1);
                 events.push_front((Instant::now(), event.clone()));

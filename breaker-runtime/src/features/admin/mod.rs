@@ -11,7 +11,7 @@
 //! | `GET /` | the page, which holds no data and asks for the token |
 //! | `GET /api/breakers?filter=&offset=&limit=` | up to 1,000 at a time (default 100), troubled ones first |
 //! | `GET /api/breaker?name=` | one breaker |
-//! | `GET /api/events` | the last 100 transitions since the router was made, newest first |
+//! | `GET /api/events` | the last 100 transitions since the router was made, newest first, without those of probing |
 //! | `POST /api/force-open?name=`, `/api/force-closed`, `/api/reset` | the breaker afterwards |
 //!
 //! Every `/api` route needs `Authorization: Bearer <token>`. An unknown name is a 404, and one that

@@ -19,6 +19,10 @@ pub(super) struct BreakerView {
     calls_in_window: u64,
     failure_rate: Option<f64>,
     slow_rate: Option<f64>,
+    excess_failures: u64,
+    opening_bar: Option<u64>,
+    usual_error_rate: Option<f64>,
+    usual_latency_ms: Option<f64>,
     #[serde(flatten)]
     totals: BTreeMap<&'static str, u64>,
 }
@@ -35,6 +39,10 @@ impl BreakerView {
             calls_in_window: snapshot.calls_in_window,
             failure_rate: snapshot.failure_rate,
             slow_rate: snapshot.slow_rate,
+            excess_failures: snapshot.excess_failures,
+            opening_bar: snapshot.opening_bar,
+            usual_error_rate: snapshot.usual_error_rate,
+            usual_latency_ms: snapshot.usual_latency.map(|it| it.as_secs_f64() * 1000.0),
             totals: Total::ALL.iter().map(|total| (total.name, (total.read)(&snapshot))).collect(),
         }
     }

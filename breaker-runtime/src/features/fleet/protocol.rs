@@ -100,7 +100,7 @@ pub(super) fn exchange(
         ("quorum_share", quorum.share),
         ("quorum_at_least", quorum.at_least.into()),
         ("probes", status.rules.probes),
-        ("successes", status.rules.successes),
+        ("successes", status.rules.successes.or(1)),
         ("wait", status.wait.div_ceil(MILLI)),
         ("round", report.round.unwrap_or(0)),
         ("order_version", order.map_or(0, |order| order.version)),

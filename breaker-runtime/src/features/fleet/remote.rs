@@ -76,7 +76,9 @@ impl Remote {
         // A vote expires if the breaker does not probe, unless the breaker may be waiting for a
         // lease.
         let has_evidence = idle_for.is_some_and(|idle| {
-            idle < rules.open_for.max(IDLE_VOTE_LIFE) || is_probing || machine.needs_probe_lease()
+            idle < rules.open_for.or(0).max(IDLE_VOTE_LIFE)
+                || is_probing
+                || machine.needs_probe_lease()
         });
         LocalStatus {
             now,
@@ -87,7 +89,7 @@ impl Remote {
             wait: machine.wait_left().unwrap_or(if state == State::HalfOpen {
                 0
             } else {
-                rules.open_for
+                machine.next_wait()
             }),
             verdicts: Verdicts::of(machine),
             rejected: machine.totals.rejected,
@@ -99,17 +101,20 @@ impl Remote {
         let reason = Reason::FleetOpen { votes: outage.votes, instances: outage.instances };
         let next_probe = machine.now().plus(outage.wait);
         machine.lease_probes(Some(outage.lease));
+        let only_follows = match machine.state() {
+            State::Closed | State::RampingUp => Some(true),
+            State::HalfOpen if outage.wait > 0 && !machine.is_probing() => {
+                Some(self.only_follows(machine))
+            }
+            _ => None,
+        };
+        if let Some(only_follows) = only_follows {
+            machine.follow(next_probe, reason);
+            self.opened_count = only_follows.then_some(machine.totals.opened);
+        }
+        machine.extend_wait(next_probe);
         // Instances take turns to probe, so the doubling of waits has to follow the fleet's count.
         machine.assume_failed_probes(outage.failed_probes);
-        let only_follows = match machine.state() {
-            State::Closed | State::RampingUp => true,
-            State::HalfOpen if outage.wait > 0 && !machine.is_probing() => {
-                self.only_follows(machine)
-            }
-            _ => return machine.extend_wait(next_probe),
-        };
-        machine.open_until(next_probe, reason);
-        self.opened_count = only_follows.then_some(machine.totals.opened);
     }
 
     /// Ends an outage, whoever began it.

@@ -3,9 +3,9 @@
 use super::eviction::{Member, Queue};
 use super::key::{KeyRef, Stored};
 use crate::breaker::{Listener, Name, Origin, RetiredTotals};
-use crate::machine::Totals;
 use crate::sync::unpoisoned;
 use crate::{Breaker, Config, KeyedBreaker, State};
+use crate::{config::Rules, machine::Totals};
 use foldhash::fast::RandomState;
 use papaya::Guard;
 use std::fmt::Display;
@@ -30,6 +30,7 @@ pub(super) struct Table {
 struct WriteState {
     queue: Queue,
     config: Config,
+    rules: Arc<Rules>,
 }
 
 impl Table {
@@ -40,7 +41,11 @@ impl Table {
             index: papaya::HashMap::default(),
             hasher: Default::default(),
             tick: AtomicU64::new(0),
-            writes: Mutex::new(WriteState { queue: Queue::default(), config }),
+            writes: Mutex::new(WriteState {
+                queue: Queue::default(),
+                rules: config.rules(),
+                config,
+            }),
             recoveries,
             count_recovery: Arc::new(move |event| {
                 if matches!(event.to, State::Closed | State::RampingUp) {
@@ -75,8 +80,10 @@ impl Table {
         // This guard must outlive the lock. Dropping it may free an evicted key, which runs user code.
         let index = self.index.pin();
         let mut writes = unpoisoned(self.writes.lock());
-        writes.config = config.clone();
-        index.values().for_each(|member| member.breaker.reconfigure_quietly(config));
+        (writes.config, writes.rules) = (config.clone(), config.rules());
+        index
+            .values()
+            .for_each(|member| member.breaker.reconfigure_quietly(Arc::clone(&writes.rules)));
     }
 
     pub(super) fn retired(&self) -> Totals {
@@ -133,6 +140,7 @@ impl Table {
             config,
             owner.environment.for_another_breaker(),
         ));
+        breaker.reconfigure_quietly(Arc::clone(&writes.rules));
         breaker.listeners.add(Arc::clone(&self.count_recovery)).detach();
         let now = self.next_tick();
         let is_growing = writes.queue.len() < owner.max_keys;

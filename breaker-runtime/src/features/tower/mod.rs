@@ -8,7 +8,7 @@
 
 mod policy;
 
-use crate::{Handle, Rejected, call::Call};
+use crate::{Handle, Rejected, call::Call, machine::Ending};
 use pin_project_lite::pin_project;
 pub use policy::*;
 use std::pin::Pin;
@@ -101,7 +101,7 @@ impl<T, E, F: Future<Output = Result<T, E>>, P: Policy<T, E>> Future for Respons
         Poll::Ready(match this.stage.project() {
             Projected::Admitted { future, call } => {
                 let result = ready!(call.poll(|| future.poll(cx)));
-                call.finish(this.policy.classify(&result));
+                call.finish(Ending::Finished(this.policy.classify(&result)));
                 result
             }
             Projected::Refused { rejected } => {

@@ -1,9 +1,9 @@
-//! The way back from open: the wait, the probes and the ramp-up.
+//! The way back from open: the waits, the probes and the ramp-up.
 
+mod outage;
 mod probes;
 mod ramp;
-mod wait;
 
-pub(super) use probes::Probes;
+pub(super) use outage::{Outage, lengthen};
+pub(super) use probes::{Probes, Unanswered};
 pub(super) use ramp::Ramp;
-pub(super) use wait::Waits;

@@ -1,39 +1,74 @@
-//! Everything that can open a closed breaker: failures in a row, and rates over a window.
+//! Everything that can open a closed breaker: failures in a row, rates over a window, and the
+//! automatic threshold.
 
+mod automatic;
 mod window;
 
 use super::{Moment, Reason, Snapshot};
-use crate::config::Rules;
+use crate::config::{Amount, Rules};
+use automatic::Automatic;
 use window::Window;
+
+/// What opens a new breaker that has an automatic threshold.
+const IN_A_ROW_WHILE_NEW: u64 = 3;
 
 /// What one call says about the dependency.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Sample {
     pub(super) failed: bool,
     pub(super) slow: bool,
+    /// If it was the latest in a long series of drops with no answer, the length of that series.
+    pub(super) unanswered: Option<u64>,
+}
+
+/// What the rules need to know of the machine around them.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Context {
+    pub(super) now: Moment,
+    /// How many calls in flight may yet succeed.
+    pub(super) pending: u64,
+    /// Whether it has admitted too few calls to have learned anything.
+    pub(super) is_new: bool,
 }
 
 /// Whether successes may be counted elsewhere, and reported later in one batch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Deferral {
-    /// No: the next success could open the breaker.
+    /// No: the machine must see each call begin and end.
     Forbidden,
     /// Yes, if they end before `until` where that is given.
     Allowed { until: Option<Moment> },
 }
 
-/// The evidence that has gathered since the breaker last closed.
+/// The evidence that has gathered since the breaker last closed, and what it has learned before.
 ///
 /// The methods that record calls give the reason to open, if there is one now.
 #[derive(Debug)]
 pub(super) struct Trip {
     failures_in_a_row: u64,
+    /// These two count from when the breaker last closed.
+    failures: u64,
+    successes: u64,
     window: Window,
+    automatic: Automatic,
 }
 
 impl Trip {
     pub(super) fn new(rules: &Rules, now: Moment) -> Self {
-        Self { failures_in_a_row: 0, window: Window::new(rules.window, now) }
+        Self {
+            failures_in_a_row: 0,
+            failures: 0,
+            successes: 0,
+            window: Window::new(rules.window, now),
+            automatic: Automatic::new(now),
+        }
+    }
+
+    /// Forgets the recent calls, and keeps what it has learned.
+    pub(super) fn restart(&mut self, rules: &Rules, now: Moment) {
+        (self.failures_in_a_row, self.failures, self.successes) = (0, 0, 0);
+        self.window = Window::new(rules.window, now);
+        self.automatic.restart(now);
     }
 
     pub(super) fn advance(&mut self, now: Moment) {
@@ -47,19 +82,40 @@ impl Trip {
         }
     }
 
-    pub(super) fn record(&mut self, sample: Sample, rules: &Rules) -> Option<Reason> {
-        self.count_in_a_row(sample.failed);
+    pub(super) fn record(
+        &mut self,
+        sample: Sample,
+        rules: &Rules,
+        context: Context,
+    ) -> Option<Reason> {
         self.window.push(sample);
-        let failures = self.failures_in_a_row;
-        if rules.threshold.is_some_and(|threshold| failures >= threshold) {
-            return Some(Reason::Threshold { failures });
+        if !sample.failed {
+            self.count_successes(1);
+            return self.window.tally().breach(rules);
         }
-        self.window.tally().breach(rules)
+        self.count_in_a_row(true);
+        self.failures += 1;
+        self.automatic.record_failure(context.now);
+        self.threshold_breach(sample, rules, context).or_else(|| self.window.tally().breach(rules))
+    }
+
+    fn threshold_breach(&self, sample: Sample, rules: &Rules, context: Context) -> Option<Reason> {
+        let Context { now, pending, is_new } = context;
+        let in_a_row = match (rules.threshold, sample.unanswered) {
+            (Some(Amount::Fixed(threshold)), _) => threshold,
+            (Some(Amount::Auto), _) if is_new => IN_A_ROW_WHILE_NEW,
+            (Some(Amount::Auto), Some(drops)) => return Some(Reason::Unanswered { drops }),
+            (Some(Amount::Auto), None) => return self.automatic.breach(pending, now),
+            (None, _) if self.window.tally().calls < rules.min_calls => rules.quiet_threshold?,
+            (None, _) => return None,
+        };
+        let failures = self.failures_in_a_row;
+        (failures >= in_a_row).then_some(Reason::Threshold { failures })
     }
 
     /// Records at least one deferred success, as if each had been recorded on its own.
     pub(super) fn record_deferred(&mut self, successes: u64, rules: &Rules) -> Option<Reason> {
-        self.count_in_a_row(false);
+        self.count_successes(successes);
         // Successes only lower a rate, so only the first one to be judged can open the breaker.
         // It takes a race: thread A sees that it may defer, thread B's failure then forbids that,
         // and only then does A count its success.
@@ -73,23 +129,50 @@ impl Trip {
         breach
     }
 
-    /// Probes count towards the failures in a row that users see, but not towards the window.
+    fn count_successes(&mut self, count: u64) {
+        self.count_in_a_row(false);
+        self.successes += count;
+        self.automatic.record_successes(count);
+    }
+
+    /// Probes count towards the failures in a row that users see, and towards nothing else here.
     pub(super) fn count_in_a_row(&mut self, failed: bool) {
         self.failures_in_a_row = if failed { self.failures_in_a_row + 1 } else { 0 };
     }
 
-    pub(super) fn deferral(&self, rules: &Rules) -> Deferral {
-        if self.window.tally().could_breach_on_success(rules) {
+    /// The very first probe succeeded, so what opened the breaker was no outage.
+    pub(super) fn record_false_alarm(&mut self) {
+        self.automatic.accept_streak();
+    }
+
+    pub(super) fn most_calls_failed_since_closing(&self) -> bool {
+        self.failures > self.successes
+    }
+
+    pub(super) fn deferral(&self, rules: &Rules, context: Context) -> Deferral {
+        // A new breaker counts the calls that it admits.
+        let is_new =
+            context.is_new && [rules.threshold, Some(rules.open_for)].contains(&Some(Amount::Auto));
+        // Failures often come back sooner than successes. Until the first success, the automatic
+        // threshold must therefore know of every call in flight, even the sync ones.
+        let is_counting = rules.threshold == Some(Amount::Auto) && self.successes == 0;
+        if is_new || is_counting || self.window.tally().could_breach_on_success(rules) {
             return Deferral::Forbidden;
         }
         Deferral::Allowed { until: self.window.bucket_end() }
     }
 
-    pub(super) fn describe(&self, snapshot: &mut Snapshot) {
+    pub(super) fn describe(&self, rules: &Rules, context: Context, snapshot: &mut Snapshot) {
         let tally = self.window.tally();
         snapshot.consecutive_failures = self.failures_in_a_row;
         snapshot.calls_in_window = tally.calls;
         snapshot.failure_rate = tally.share(tally.failed);
         snapshot.slow_rate = tally.share(tally.slow);
+        snapshot.excess_failures = self.automatic.excess();
+        if !context.is_new {
+            snapshot.usual_error_rate = Some(self.automatic.usual_error_rate());
+            snapshot.opening_bar = (rules.threshold == Some(Amount::Auto))
+                .then(|| self.automatic.bar(context.pending, context.now));
+        }
     }
 }

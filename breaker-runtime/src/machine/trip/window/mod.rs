@@ -55,7 +55,7 @@ impl Tally {
 #[derive(Debug)]
 pub(super) enum Window {
     Off,
-    Calls(Ring),
+    Calls(Box<Ring>),
     Time(Box<Buckets>),
 }
 
@@ -63,7 +63,7 @@ impl Window {
     pub(super) fn new(size: Option<WindowSize>, now: Moment) -> Self {
         match size {
             None => Self::Off,
-            Some(WindowSize::Calls(calls)) => Self::Calls(Ring::new(calls)),
+            Some(WindowSize::Calls(calls)) => Self::Calls(Box::new(Ring::new(calls))),
             Some(WindowSize::Time(span)) => Self::Time(Box::new(Buckets::new(span, now))),
         }
     }

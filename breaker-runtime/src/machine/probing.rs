@@ -1,0 +1,77 @@
+//! What the machine does while half-open.
+
+use super::trip::Sample;
+use super::{Machine, Phase, Reason, Ticket};
+use crate::config::{Amount, Nanos};
+
+impl Machine {
+    pub(super) fn probe_slots(&self) -> u64 {
+        self.probe_lease.map_or(self.rules.probes, |until| u64::from(self.now < until))
+    }
+
+    /// How long a probe holds its slot.
+    pub(super) fn probe_timeout(&self) -> Nanos {
+        match self.rules.probe_timeout {
+            Amount::Fixed(timeout) => timeout,
+            // The next probe goes when it would have gone if this one had failed at once.
+            Amount::Auto => self.next_wait().max(self.unanswered.least_interval()),
+        }
+    }
+
+    pub(super) fn admit_probe(&mut self) -> bool {
+        let (slots, timeout) = (self.probe_slots(), self.probe_timeout());
+        let Phase::HalfOpen(probes) = &mut self.phase else { return false };
+        let is_admitted = probes.reserve(slots, timeout, self.now);
+        if is_admitted {
+            self.unanswered.push(self.now);
+            self.outage.update_interval(self.now, self.totals.calls());
+        }
+        is_admitted
+    }
+
+    pub(super) fn finish_probe(
+        &mut self,
+        ticket: Ticket,
+        sample: Option<Sample>,
+        retry_after: Nanos,
+    ) {
+        let Phase::HalfOpen(probes) = &mut self.phase else { return };
+        probes.release(ticket.started);
+        let Some(sample) = sample else { return };
+        // A lease allows one verdict, so it ends now.
+        self.probe_lease = self.probe_lease.map(|_| self.now);
+        let has_failed = sample.failed || sample.slow;
+        probes.good = if has_failed { 0 } else { probes.good + 1 };
+        let good = probes.good;
+        self.trip.count_in_a_row(has_failed);
+        if has_failed { self.fail_probe(ticket, retry_after) } else { self.pass_probe(good) }
+    }
+
+    fn pass_probe(&mut self, good: u64) {
+        self.totals.probes_succeeded += 1;
+        let needed = self.rules.successes.or(self.outage.successes_needed());
+        let reason = Reason::ProbeSucceeded { good, needed };
+        if good < needed {
+            return self.notify(reason);
+        }
+        if self.outage.is_unconfirmed() {
+            self.trip.record_false_alarm();
+        }
+        self.recover(reason);
+    }
+
+    fn fail_probe(&mut self, ticket: Ticket, retry_after: Nanos) {
+        self.totals.probes_failed += 1;
+        self.outage.failed_probes = self.outage.failed_probes.saturating_add(1);
+        // Opening again would discard the verdict of the probe that has taken this one's slot, and
+        // that probe has the later news.
+        let is_replaced = self.rules.probe_timeout == Amount::Auto
+            && self.rules.probes == 1
+            && self.unanswered.has_later_than(ticket.started);
+        if is_replaced && retry_after == 0 {
+            self.notify(Reason::ProbeFailed);
+        } else {
+            self.open(Reason::ProbeFailed, retry_after);
+        }
+    }
+}
