@@ -22,6 +22,7 @@ pages! {
     migrating: "migrating.md",
     operating: "operating.md",
     options: "options.md",
+    overload: "overload.md",
     performance: "performance.md",
     states: "states.md",
     testing: "testing.md",

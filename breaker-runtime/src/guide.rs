@@ -9,6 +9,7 @@ macro_rules! pages {
         /// [automatic]: crate::guide::how_it_decides
         /// [fallbacks]: crate::guide::fallbacks
         /// [fleet]: crate::guide::fleet
+        /// [overload]: crate::guide::overload
         /// [retries]: crate::guide::integrations#which-goes-outside-which
         /// [settings]: crate::guide::operating#settings
         /// [metrics module]: crate::metrics
@@ -23,6 +24,7 @@ pages! {
     how_it_decides: "how-it-decides.md", "What a breaker learns, and when to set a value by hand.";
     options: "options.md", "Every option and its range, and a breaker for each key.";
     states: "states.md", "What counts as a failure, and when a breaker opens and closes.";
+    overload: "overload.md", "Limiting the calls in flight, by hand or automatically.";
     fallbacks: "fallbacks.md", "What a fallback may answer, and when it runs.";
         functions: "functions.md", "The kinds of function that the attribute fits.";
     testing: "testing.md", "Fresh breakers on a clock that the test moves.";

@@ -92,4 +92,4 @@ pub use breaker_macros::{breaker, circuit_breaker};
 pub use call::{Cause, OwnedPermit, Permit, Rejected, TimedOut};
 pub use config::{Config, ConfigBuilder, ConfigError, Count, Span};
 pub use features::*;
-pub use machine::{Outcome, Reason, Snapshot, State};
+pub use machine::{Outcome, Reason, RejectedReason, Snapshot, State};

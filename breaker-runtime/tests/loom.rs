@@ -169,3 +169,18 @@ fn calls_that_move_between_threads_leave_nothing_in_flight() {
         assert_eq!((end.in_flight, end.successes), (0, 22));
     });
 }
+
+#[test]
+fn never_more_than_max_in_flight_are_out_and_no_slot_is_lost() {
+    check(Config::builder().threshold(2).max_in_flight(1), |breaker| {
+        let other = spawn(&breaker, |breaker| {
+            call(&breaker, Outcome::Success);
+            breaker.acquire_owned().ok()
+        });
+        let mine = breaker.acquire().ok();
+        let theirs = other.join().unwrap();
+        assert_eq!(u64::from(mine.is_some()) + u64::from(theirs.is_some()), 1);
+        drop((mine, theirs));
+        assert_eq!(breaker.snapshot().in_flight, 0);
+    });
+}

@@ -92,3 +92,14 @@ async fn a_tonic_channel_is_judged_by_grpc_status_and_refused_as_unavailable() {
     assert_eq!(check("", "work").await, Code::Ok);
     assert_eq!(totals(&breaker.snapshot()), [4, 2, 0, 0, 1]);
 }
+
+#[tokio::test]
+async fn a_request_over_max_in_flight_is_refused_until_a_response_is_dropped() {
+    let (_sandbox, breaker) = sandboxed(Config::builder().max_in_flight(1));
+    let never = service_fn(|()| std::future::pending::<Reply>());
+    let mut service = BreakerLayer::new(breaker, AnyError).layer(never);
+    let first = service.call(());
+    assert_eq!(service.call(()).await, Err(Fault::Refused(State::Closed)));
+    drop(first);
+    drop(in_flight(service.call(())));
+}

@@ -2,6 +2,7 @@
 
 use crate::common::*;
 use breaker_runtime::{Breaker, Config, Outcome, breaker};
+use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use std::{sync::Barrier, thread};
 
 #[test]
@@ -60,4 +61,21 @@ fn from_a_thread_local_destructor() {
         thread.join().unwrap();
     }
     assert_eq!(totals(&AT_EXIT.snapshot()), [13, 0, 0, 0, 0]);
+}
+
+#[test]
+fn a_limit_is_never_exceeded_and_no_slot_is_lost() {
+    let config = Config::builder().threshold(u32::MAX).max_in_flight(3);
+    let breaker = Breaker::new("limited", config.build().unwrap());
+    let inside = AtomicU32::new(0);
+    let body = || {
+        assert!(inside.fetch_add(1, SeqCst) < 3);
+        thread::yield_now();
+        inside.fetch_sub(1, SeqCst);
+        Reply::Ok(1)
+    };
+    let work = || (0..5000).for_each(|_| _ = breaker.call(body));
+    thread::scope(|scope| (0..8).for_each(|_| _ = scope.spawn(work)));
+    let end = breaker.snapshot();
+    assert_eq!((end.successes + end.rejected, end.in_flight), (40_000, 0));
 }

@@ -10,6 +10,7 @@ pub type MakeGuard = fn() -> Driver;
 
 pub const ALL: &[(&str, MakeGuard)] = &[
     ("no options", || ours("")),
+    ("`max_in_flight = \"auto\"`", || ours("max_in_flight = 'auto'")),
     ("no breaker", || Driver::new(|body| Box::pin(async { _ = body.await }), drop)),
     ("3 in a row, 30 s", || ours("threshold = 3, open_for = '30s', hung_after = '1s'")),
     // These two are the best of 40 fixed settings, picked after the fact.

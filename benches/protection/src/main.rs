@@ -24,7 +24,7 @@ const HEAVY: f64 = 5.0;
 /// Draws an episode of a family from a seed.
 type Condition = fn(Family, u64) -> Episode;
 
-const CONDITIONS: [(&str, Condition); 5] = [
+const CONDITIONS: [(&str, Condition); 7] = [
     ("standard", Episode::draw),
     ("other-seeds", |family, seed| Episode::draw(family, seed + 1000)),
     ("batches", |family, seed| Episode { batch: 20, ..Episode::draw(family, seed) }),
@@ -35,6 +35,11 @@ const CONDITIONS: [(&str, Condition); 5] = [
         let incidents = episode.incidents.iter().map(|(from, to)| (from * 10.0, to * 10.0));
         Episode { rate: 0.1, end: episode.end * 10.0, incidents: incidents.collect(), ..episode }
     }),
+    ("slow", |family, seed| {
+        let episode = Episode::draw(family, seed);
+        Episode { latency: episode.latency * 10.0, timeout: episode.timeout * 10.0, ..episode }
+    }),
+    ("scarce", |family, seed| Episode { capacity: 0.1, ..Episode::draw(family, seed) }),
 ];
 
 fn main() -> Result<(), String> {

@@ -102,7 +102,8 @@ fn meddle() {
     let configs = [
         Config::builder().max_open_for("2ms").hung_after("off"),
         Config::builder().max_open_for("4ms").hung_after("off").ramp_up("5ms").jitter("50%"),
-        base().threshold(3),
+        base().threshold(3).max_in_flight(5000),
+        Config::builder().max_open_for("2ms").hung_after("off").max_in_flight("auto"),
         base().failure_rate("50%").window_calls(1000).probes(3).successes(2),
         base().failure_rate("30%").window("20ms").ramp_up("5ms"),
         base().max_open_for("8ms").jitter("50%").shadow(true),

@@ -7,7 +7,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex};
 use std::{fmt, mem};
 
-/// Something that a breaker did: a change of state, a probe's result, or news from its fleet.
+/// Something that a breaker did: a change of state, a probe's result, an automatic limit, or news
+/// from its fleet.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Event {

@@ -1,7 +1,7 @@
 //! The ways in which a guarded call can come back without its body's answer.
 
 use crate::breaker::Name;
-use crate::machine::{Refusal, State};
+use crate::machine::{Refusal, RejectedReason, State};
 use std::{error::Error, fmt, io, time::Duration};
 
 /// The breaker refused the call. **The body never ran**, so it is safe to try again later.
@@ -15,6 +15,11 @@ impl Rejected {
     /// The name of the breaker that refused.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// Why it refused.
+    pub fn reason(&self) -> RejectedReason {
+        self.refusal.reason
     }
 
     /// The state in which it refused.
@@ -32,6 +37,9 @@ impl Rejected {
 // Names are written with `{:?}`: one may hold a key, and a key must not forge a log line.
 impl fmt::Display for Rejected {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.reason() == RejectedReason::MaxInFlight {
+            return write!(f, "circuit breaker {:?} has too many calls in flight", self.name);
+        }
         write!(f, "circuit breaker {:?} is {}", self.name, self.state())?;
         if self.state() == State::Open {
             let wait = Duration::from_millis(self.refusal.wait.div_ceil(1_000_000));

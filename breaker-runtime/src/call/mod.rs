@@ -17,7 +17,7 @@ pub use permit::{OwnedPermit, Permit};
 use crate::breaker::Breaker;
 use crate::engine::Access;
 use crate::environment::SandboxCopy;
-use crate::machine::{Ending, Moment, Outcome, Refusal, Role, Stamp, Ticket};
+use crate::machine::{Ending, Moment, Outcome, Refusal, Role, Stamp, Ticket, Within};
 use nesting::Nesting;
 use std::{ops::Deref, task::Poll};
 
@@ -55,7 +55,9 @@ impl<B: Deref<Target = Breaker>> Call<B> {
         let (ticket, tracks_nesting) = match target.engine.admit_untimed() {
             Some(ticket) => (ticket, false),
             None => match target.engine.refuse().map_or_else(|| admit_slow(target), Err) {
-                Ok(ticket) => (ticket, !ticket.stamp.is(Role::Ordinary)),
+                Ok(ticket) => {
+                    (ticket, !ticket.stamp.is(Role::Ordinary) || ticket.stamp.holds_slot())
+                }
                 Err(refusal) => {
                     return Err(Rejected { name: target.shareable_name().clone(), refusal });
                 }
@@ -68,7 +70,11 @@ impl<B: Deref<Target = Breaker>> Call<B> {
     #[inline(always)]
     pub fn run<R>(&mut self, body: impl FnOnce() -> R) -> R {
         self.progress = Progress::Running;
-        let _nesting = if self.tracks_nesting { Nesting::enter(self.breaker()) } else { None };
+        let _nesting = if self.tracks_nesting {
+            Nesting::enter(self.breaker(), self.ticket.stamp)
+        } else {
+            None
+        };
         body()
     }
 
@@ -98,10 +104,9 @@ impl<B: Deref<Target = Breaker>> Call<B> {
     pub fn finish(&mut self, ending: Ending) {
         self.progress = Progress::Finished;
         let (breaker, Ticket { stamp, started, waiting_since }) = (self.breaker(), self.ticket);
-        let is_timed = self.ticket.timed_from().is_some();
         if !matches!(ending, Ending::Finished(Outcome::Success) | Ending::BusinessError) {
             finish_slow(breaker, stamp, started, waiting_since, ending);
-        } else if is_timed || !breaker.engine.succeed_untimed(stamp) {
+        } else if !breaker.engine.succeed_untimed(stamp) {
             succeed_slow(breaker, stamp, started, waiting_since, ending == Ending::BusinessError);
         }
     }
@@ -136,14 +141,17 @@ impl<B: Deref<Target = Breaker>> Drop for Call<B> {
 #[inline(never)]
 #[cold]
 fn admit_slow(breaker: &Breaker) -> Result<Ticket, Refusal> {
-    if let Some(ticket) = breaker.engine.admit_timed() {
-        return Ok(ticket);
+    let engine = &breaker.engine;
+    if let Some(decision) = engine.admit(|| nesting::within(breaker)) {
+        return decision;
     }
-    let nested = nesting::is_inside(breaker);
-    if !nested && let Some(refusal) = breaker.engine.refuse_if_probes_full() {
+    let within = nesting::within(breaker);
+    if within != Within::Trial
+        && let Some(refusal) = engine.refuse_if_probes_full()
+    {
         return Err(refusal);
     }
-    breaker.step(Access::Call, |machine| machine.admit(nested))
+    breaker.step(Access::Call, |machine| machine.admit(within, |limit| engine.take_slot(limit)))
 }
 
 #[inline(never)]
@@ -155,7 +163,9 @@ extern "C" fn succeed_slow(
     waiting_since: Moment,
     is_business_error: bool,
 ) {
-    if !breaker.engine.succeed(Ticket { stamp, started, waiting_since }, is_business_error) {
+    if breaker.engine.succeed(Ticket { stamp, started, waiting_since }, is_business_error) {
+        breaker.engine.give_back_slot(stamp);
+    } else {
         let ending = if is_business_error {
             Ending::BusinessError
         } else {
@@ -174,6 +184,8 @@ extern "C" fn finish_slow(
     waiting_since: Moment,
     ending: Ending,
 ) {
+    // The slot goes back first, so that a slow listener cannot keep it.
+    breaker.engine.give_back_slot(stamp);
     let ticket = Ticket { stamp, started, waiting_since };
     breaker.step(Access::Call, |machine| machine.finish(ticket, ending));
 }

@@ -1,19 +1,24 @@
 //! Recognises a call that is made by the body of another call through the same breaker.
 //!
 //! If a probe's own inner call were refused, the probe would fail, and the breaker would stay open
-//! for ever. An async body is marked for each poll, so the mark follows it from thread to thread
+//! for ever. And under `max_in_flight`, outer calls could hold every slot that their inner calls
+//! need. An async body is marked for each poll, so the mark follows it from thread to thread
 //! and does not reach the tasks that it spawns.
 
+use crate::machine::{Role, Stamp, Within};
 use crate::{breaker::Breaker, sync::per_thread};
 use std::cell::RefCell;
 
 per_thread! {
     /// The breakers that have a marked call further up this thread's stack.
-    static ENTERED: RefCell<Vec<*const Breaker>> = RefCell::new(Vec::new());
+    static ENTERED: RefCell<Vec<(*const Breaker, Within)>> = RefCell::new(Vec::new());
 }
 
-pub(super) fn is_inside(breaker: &Breaker) -> bool {
-    ENTERED.try_with(|list| list.borrow().contains(&&raw const *breaker)).unwrap_or(false)
+pub(super) fn within(breaker: &Breaker) -> Within {
+    let find = |list: &RefCell<Vec<(*const Breaker, Within)>>| {
+        list.borrow().iter().filter(|it| std::ptr::eq(it.0, breaker)).map(|it| it.1).max()
+    };
+    ENTERED.try_with(find).ok().flatten().unwrap_or(Within::Nothing)
 }
 
 /// Marks the breaker until dropped.
@@ -22,8 +27,9 @@ pub(super) struct Nesting(());
 impl Nesting {
     /// `None` at thread exit, once the list is gone.
     #[cold]
-    pub(super) fn enter(breaker: &Breaker) -> Option<Self> {
-        ENTERED.try_with(|list| list.borrow_mut().push(breaker)).ok().map(Self)
+    pub(super) fn enter(breaker: &Breaker, stamp: Stamp) -> Option<Self> {
+        let within = if stamp.is(Role::Ordinary) { Within::SlotHolder } else { Within::Trial };
+        ENTERED.try_with(|list| list.borrow_mut().push((breaker, within))).ok().map(Self)
     }
 }
 

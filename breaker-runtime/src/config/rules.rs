@@ -49,6 +49,7 @@ pub(crate) struct Rules {
     pub(crate) max_open_for: Option<Nanos>,
     pub(crate) jitter: Option<u64>,
     pub(crate) ramp_up: Option<Nanos>,
+    pub(crate) max_in_flight: Option<Amount>,
     pub(crate) shadow: bool,
 }
 
@@ -93,6 +94,7 @@ impl Config {
             max_open_for: unless_off(Opt::max_open_for),
             jitter: unless_off(Opt::jitter),
             ramp_up: unless_off(Opt::ramp_up),
+            max_in_flight: learnable(Opt::max_in_flight),
             shadow: self.amount(Opt::shadow) == 1,
         })
     }

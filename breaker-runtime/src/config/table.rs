@@ -134,6 +134,9 @@ options! {
         jitter(&str): Share | or_off = [off];
         /// After closing, the share of calls admitted rises from 10% to 100% over this time.
         ramp_up(impl Span): Time | or_off = [off];
+        /// Refuses a call at once if this many are in flight. `"auto"` limits nothing until load is
+        /// what hurts the dependency, and then finds the most that it serves well.
+        max_in_flight(impl Count): Count | or_off | or_auto = [off];
         /// Changes state and reports as usual, but refuses nothing.
         shadow(bool): Flag = [false];
     }

@@ -74,7 +74,7 @@ const fn percentage(mut digits: &[u8]) -> Value {
     Value::Share(share.saturating_add(hundredths as u64))
 }
 
-/// What the builder takes for `threshold`: a `u32`, `"auto"` or `"off"`.
+/// What the builder takes for `threshold` and `max_in_flight`: a `u32`, `"auto"` or `"off"`.
 ///
 /// Only this crate implements it.
 pub trait Count {

@@ -4,7 +4,7 @@
 //! paused between reading the gate and counting, while the breaker opens and closes again. The stamp
 //! keeps that late success from acting on the new period.
 
-use super::slot::{self, SLOTS};
+use super::thread_index::{self, INDICES};
 use super::timings::{Timings, TimingsSeen, Writers, growth};
 use crate::machine::{Machine, Stamp};
 use crate::sync::{AtomicU64, const_unless_loom};
@@ -32,7 +32,7 @@ pub(super) struct LastSeen {
 #[derive(Debug, Default)]
 struct ThreadSeen {
     timings: TimingsSeen,
-    slot: u8,
+    index: u8,
     successes: u64,
     rejected: u64,
 }
@@ -47,7 +47,7 @@ pub(super) struct Counters {
     shared_successes: AtomicU64,
     shared_rejected: AtomicU64,
     shared_timings: Timings,
-    by_thread: OnceBox<[OnceBox<ThreadCounters>; SLOTS]>,
+    by_thread: OnceBox<[OnceBox<ThreadCounters>; INDICES]>,
     /// Whether a thread may have counters of its own.
     per_thread: bool,
 }
@@ -68,7 +68,7 @@ impl Counters {
     /// Counts in this thread's own counters, if it has them and they carry this stamp.
     #[inline(always)]
     pub(super) fn count_own_success(&self, stamp: Stamp) -> bool {
-        match self.of_thread(slot::current()) {
+        match self.of_thread(thread_index::current()) {
             Some(own) if own.stamp.load(Relaxed) == stamp.0 => Writers::One.add(&own.successes, 1),
             _ => return false,
         }
@@ -83,16 +83,16 @@ impl Counters {
             (has_room && word & !COUNT_MASK == stamp.0 << COUNT_BITS).then(|| word + 1)
         };
         self.count_own_success(stamp)
-            || (self.own_slot().is_none()
+            || (self.own_index().is_none()
                 && self.shared_successes.fetch_update(Relaxed, Relaxed, add).is_ok())
     }
 
     /// `false` if the call must take the slow path instead.
     #[inline(always)]
     pub(super) fn count_rejection(&self) -> bool {
-        match self.of_thread(slot::current()) {
+        match self.of_thread(thread_index::current()) {
             Some(own) => Writers::One.add(&own.rejected, 1),
-            None if self.own_slot().is_some() => return false,
+            None if self.own_index().is_some() => return false,
             None => Writers::Many.add(&self.shared_rejected, 1),
         }
         true
@@ -101,7 +101,7 @@ impl Counters {
     /// This thread's own timings, or else the shared ones.
     #[inline(always)]
     pub(super) fn timings(&self) -> (&Timings, Writers) {
-        match self.of_thread(slot::current()) {
+        match self.of_thread(thread_index::current()) {
             Some(own) => (&own.timings, Writers::One),
             None => (&self.shared_timings, Writers::Many),
         }
@@ -120,7 +120,7 @@ impl Counters {
         }
         self.shared_timings.fold(&mut last_seen.shared_timings, machine);
         for seen in &mut last_seen.threads {
-            let Some(own) = self.of_thread(seen.slot) else { continue };
+            let Some(own) = self.of_thread(seen.index) else { continue };
             let stamp = Stamp(own.stamp.load(Relaxed));
             machine.record_deferred(stamp, growth(&own.successes, &mut seen.successes));
             machine.totals.rejected += growth(&own.rejected, &mut seen.rejected);
@@ -139,10 +139,11 @@ impl Counters {
 
     /// Gives this thread its own counters, with `stamp`. Call it under the lock, after a fold.
     pub(super) fn register(&self, last_seen: &mut LastSeen, stamp: Stamp) {
-        let Some(slot) = self.own_slot() else { return };
-        let by_thread = self.by_thread.get_or_init(|| Box::new([const { OnceBox::new() }; SLOTS]));
-        let own = by_thread[usize::from(slot)].get_or_init(|| {
-            last_seen.threads.push(ThreadSeen { slot, ..ThreadSeen::default() });
+        let Some(index) = self.own_index() else { return };
+        let by_thread =
+            self.by_thread.get_or_init(|| Box::new([const { OnceBox::new() }; INDICES]));
+        let own = by_thread[usize::from(index)].get_or_init(|| {
+            last_seen.threads.push(ThreadSeen { index, ..ThreadSeen::default() });
             let zero = || AtomicU64::new(0);
             Box::new(ThreadCounters {
                 stamp: zero(),
@@ -157,12 +158,12 @@ impl Counters {
     }
 
     #[inline]
-    fn own_slot(&self) -> Option<u8> {
-        if self.per_thread { slot::claim() } else { None }
+    fn own_index(&self) -> Option<u8> {
+        if self.per_thread { thread_index::claim() } else { None }
     }
 
     #[inline(always)]
-    fn of_thread(&self, slot: u8) -> Option<&ThreadCounters> {
-        self.by_thread.get()?[usize::from(slot)].get()
+    fn of_thread(&self, index: u8) -> Option<&ThreadCounters> {
+        self.by_thread.get()?[usize::from(index)].get()
     }
 }

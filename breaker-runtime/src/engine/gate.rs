@@ -1,20 +1,21 @@
 //! The machine's latest [`FastPath`], where callers can read it without the lock.
 //!
-//! One word says what to do; its low three bits say how to read the rest:
+//! One word says what to do. Its low four bits say how to read the rest:
 //!
-//! | bits  | meaning                                   | above them      |
-//! |-------|-------------------------------------------|-----------------|
-//! | `001` | admit; the word *is* the call's stamp     | the period      |
-//! | `x11` | admit, and time the call for `slow_call`  | the period      |
-//! | `1x1` | admit, and check the window's bucket end  | the period      |
-//! | `010` | refuse until a deadline                   | the deadline    |
-//! | `110` | refuse all but a probe's own calls        | the deadline    |
-//! | `100` | refuse: forced open                       |                 |
-//! | `000` | ask the machine                           |                 |
+//! | bits   | meaning                                   | above the low five |
+//! |--------|-------------------------------------------|--------------------|
+//! | `0001` | admit; the word *is* the call's stamp     | the period         |
+//! | `xx11` | admit, and time the call                  | the period         |
+//! | `x1x1` | admit, and check the window's bucket end  | the period         |
+//! | `1xx1` | admit, if the call can take a slot        | the period         |
+//! | `0010` | refuse until a deadline                   | the deadline       |
+//! | `0110` | refuse all but a probe's own calls        | the deadline       |
+//! | `0100` | refuse: forced open                       |                    |
+//! | `0000` | ask the machine                           |                    |
 
-use crate::config::Amount;
+use crate::config::{Amount, Nanos};
 use crate::environment::Environment;
-use crate::machine::{FastPath, Machine, Moment, Refusal, Role, Stamp, State, Ticket};
+use crate::machine::{FastPath, Limit, Machine, Moment, Refusal, Role, Stamp, State, Ticket};
 use crate::sync::{AtomicU64, const_unless_loom};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
@@ -22,17 +23,22 @@ const ASK: u64 = 0b000;
 const ADMIT: u64 = Role::Ordinary as u64;
 const TIMED: u64 = 0b010;
 const BUCKETED: u64 = 0b100;
+const LIMITED: u64 = 0b1000;
+const KIND: u64 = 0b1111;
 const OPEN: u64 = 0b010;
 const PROBES_FULL: u64 = 0b110;
 const FORCED_OPEN: u64 = 0b100;
 
 pub(super) struct Gate {
     word: AtomicU64,
-    // These three belong to the word, and are written before it. A reader may see an older word with
+    // These belong to the word, and are written before it. A reader may see an older word with
     // a newer value. That is harmless: its call is then judged as of the later step.
     slow_call: AtomicU64,
     bucket_end: AtomicU64,
     open_since: AtomicU64,
+    slots: AtomicU64,
+    review: AtomicU64,
+    is_shadow: AtomicU64,
     /// Whether `hung_after` is given, and so must be measured on the exact clock.
     times_waits_exactly: AtomicU64,
 }
@@ -45,12 +51,19 @@ impl Word {
     /// The ticket for a call that needs no clock.
     #[inline(always)]
     pub(super) fn untimed_ticket(self) -> Option<Ticket> {
-        let stamp = Stamp(self.0 & !BUCKETED);
-        stamp.is(Role::Ordinary).then_some(Ticket::new(stamp, Moment::NEVER))
+        let stamp = self.0 & !BUCKETED;
+        (stamp & KIND == ADMIT).then_some(Ticket::untimed(Stamp(stamp)))
     }
 
-    pub(super) fn timed_ticket(self, environment: &Environment) -> Option<Ticket> {
-        self.stamp().map(|stamp| Ticket::new(stamp, environment.now()))
+    /// The ticket for any call that the word admits.
+    #[inline]
+    pub(super) fn ticket(self, environment: &Environment) -> Option<Ticket> {
+        let stamp = self.stamp()?;
+        Some(if self.has(TIMED) {
+            Ticket::timed(stamp, environment.now())
+        } else {
+            Ticket::untimed(stamp)
+        })
     }
 
     /// Whether a success under `stamp` may be counted without a look at the clock.
@@ -61,12 +74,12 @@ impl Word {
 
     #[inline]
     pub(super) fn stamp(self) -> Option<Stamp> {
-        self.has(ADMIT).then_some(Stamp(self.0 & !(TIMED | BUCKETED)))
+        self.has(ADMIT).then_some(Stamp(self.0 & !(TIMED | BUCKETED | LIMITED)))
     }
 
     #[inline]
     fn deadline(self) -> Moment {
-        Moment(self.0 >> Stamp::ROLE_BITS)
+        Moment(self.0 >> Stamp::LOW_BITS)
     }
 
     #[inline]
@@ -83,6 +96,9 @@ impl Gate {
                 slow_call: AtomicU64::new(0),
                 bucket_end: AtomicU64::new(0),
                 open_since: AtomicU64::new(0),
+                slots: AtomicU64::new(0),
+                review: AtomicU64::new(0),
+                is_shadow: AtomicU64::new(0),
                 times_waits_exactly: AtomicU64::new(0),
             }
         }
@@ -95,24 +111,32 @@ impl Gate {
 
     #[inline(always)]
     pub(super) fn refusal(&self, word: Word, environment: &Environment) -> Option<Refusal> {
-        match word.0 & Stamp::ROLE_MASK {
+        match word.0 & KIND {
             OPEN => {
                 let until = word.deadline();
                 // The coarse clock lags, and must not make what is left exceed the whole wait.
                 let now = environment
                     .coarse_now_if_before(until)?
                     .max(Moment(self.open_since.load(Relaxed)));
-                Some(Refusal { state: State::Open, wait: until.since(now) })
+                Some(Refusal::by_state(State::Open, until.since(now)))
             }
-            FORCED_OPEN => Some(Refusal { state: State::ForcedOpen, wait: 0 }),
+            FORCED_OPEN => Some(Refusal::by_state(State::ForcedOpen, 0)),
             _ => None,
         }
     }
 
+    #[inline]
+    pub(super) fn limit(&self, word: Word) -> Option<Limit> {
+        word.has(LIMITED).then(|| Limit {
+            slots: self.slots.load(Relaxed),
+            review: Some(Moment(self.review.load(Relaxed))).filter(|&it| it != Moment::NEVER),
+            is_shadow: self.is_shadow.load(Relaxed) != 0,
+        })
+    }
+
     pub(super) fn are_probes_full(&self, environment: &Environment) -> bool {
         let word = self.read();
-        word.0 & Stamp::ROLE_MASK == PROBES_FULL
-            && environment.coarse_now_if_before(word.deadline()).is_some()
+        word.0 & KIND == PROBES_FULL && environment.coarse_now_if_before(word.deadline()).is_some()
     }
 
     /// Whether this success can be counted without the lock. It must belong to the current period,
@@ -126,7 +150,7 @@ impl Gate {
     ) -> bool {
         let word = self.read();
         let is_before = |deadline| environment.coarse_now_if_before(deadline).is_some();
-        word.stamp() == Some(ticket.stamp)
+        word.stamp() == Some(ticket.stamp.without_flags())
             && (!word.has(TIMED)
                 || !can_be_slow
                 || is_before(ticket.started.plus(self.slow_call.load(Relaxed))))
@@ -145,14 +169,18 @@ impl Gate {
         let flag_with = |flag, cell: &AtomicU64, value: Option<u64>| {
             value.inspect(|&value| update(cell, value)).map_or(0, |_| flag)
         };
-        // A deadline over 73 years after the clock's origin does not fit.
+        // A deadline over 18 years after the clock's origin does not fit.
         let until_deadline = |kind, deadline: Moment| {
-            deadline.0.checked_mul(1 << Stamp::ROLE_BITS).map_or(ASK, |shifted| shifted | kind)
+            deadline.0.checked_mul(1 << Stamp::LOW_BITS).map_or(ASK, |shifted| shifted | kind)
         };
         let word = match machine.fast_path() {
-            FastPath::Admit { stamp, slow_call, bucket_end } => {
+            FastPath::Admit { stamp, slow_call, bucket_end, limit } => {
+                let review = limit.and_then(|limit| limit.review);
+                update(&self.review, review.unwrap_or(Moment::NEVER).0);
+                update(&self.is_shadow, limit.is_some_and(|limit| limit.is_shadow).into());
                 stamp.0
-                    | flag_with(TIMED, &self.slow_call, slow_call)
+                    | flag_with(TIMED, &self.slow_call, slow_call.or(review.map(|_| Nanos::MAX)))
+                    | flag_with(LIMITED, &self.slots, limit.map(|limit| limit.slots))
                     | flag_with(BUCKETED, &self.bucket_end, bucket_end.map(|end| end.0))
             }
             FastPath::Open { since, until } => {

@@ -8,15 +8,17 @@
 
 mod counters;
 mod gate;
-mod slot;
+mod slots;
+mod thread_index;
 mod timings;
 
 use crate::config::Config;
 use crate::environment::Environment;
-use crate::machine::{Change, Machine, Moment, Refusal, Slowest, Stamp, State, Ticket};
+use crate::machine::{Change, Machine, Moment, Refusal, Slowest, Stamp, State, Ticket, Within};
 use crate::sync::{Mutex, const_unless_loom, unpoisoned};
 use counters::{Counters, LastSeen};
 use gate::Gate;
+use slots::Slots;
 
 // The order is fixed so that `config` lies between the gate, which every call reads, and the lock,
 // which every step writes. On one cache line, they made calls 25% slower where 1 in 64 failed on
@@ -28,6 +30,7 @@ pub(crate) struct Engine {
     pub(crate) environment: Environment,
     /// The options that the machine starts with.
     pub(crate) config: Config,
+    slots: Slots,
     /// Built on first use, so that an engine can be a static.
     core: Mutex<Option<Box<Core>>>,
 }
@@ -50,7 +53,7 @@ impl Engine {
     const_unless_loom! {
         pub(crate) fn new(config: Config, environment: Environment, counts_per_thread: bool) -> Self {
             let counters = Counters::new(counts_per_thread);
-            Self { counters, gate: Gate::new(), config, core: Mutex::new(None), environment }
+            Self { counters, gate: Gate::new(), config, slots: Slots::new(), core: Mutex::new(None), environment }
         }
     }
 
@@ -60,9 +63,37 @@ impl Engine {
         self.gate.read().untimed_ticket()
     }
 
-    /// Admits a call, if that takes no lock.
-    pub(crate) fn admit_timed(&self) -> Option<Ticket> {
-        self.gate.read().timed_ticket(&self.environment).inspect(|_| self.add_in_flight(1))
+    /// Admits a call or finds it over the limit, if that takes no lock.
+    #[inline]
+    pub(crate) fn admit(&self, within: impl FnOnce() -> Within) -> Option<Result<Ticket, Refusal>> {
+        let word = self.gate.read();
+        let mut ticket = word.ticket(&self.environment)?;
+        if let Some(limit) = self.gate.limit(word).filter(|_| within() == Within::Nothing) {
+            if limit.review.is_some_and(|due| ticket.started >= due) {
+                return None;
+            }
+            if !self.slots.try_take(limit.slots) {
+                let is_refused = !limit.is_shadow && self.counters.count_rejection();
+                return is_refused.then_some(Err(Refusal::by_limit(State::Closed)));
+            }
+            ticket = ticket.with_slot(true);
+        }
+        if ticket.timed_from().is_some() {
+            self.add_in_flight(1);
+        }
+        Some(Ok(ticket))
+    }
+
+    /// See [`Machine::admit`].
+    pub(crate) fn take_slot(&self, limit: u64) -> bool {
+        self.slots.try_take(limit)
+    }
+
+    #[inline]
+    pub(crate) fn give_back_slot(&self, stamp: Stamp) {
+        if stamp.holds_slot() {
+            self.slots.give_back();
+        }
     }
 
     /// Notes that a call has returned `Pending` for the first time.
@@ -71,7 +102,7 @@ impl Engine {
         if ticket.started == Moment::NEVER {
             self.add_in_flight(1);
         }
-        ticket.waiting_since = self.wait_clock();
+        ticket.begin_waiting(self.wait_clock());
     }
 
     /// The coarse clock is cheaper, and will do for what is only learned.
@@ -101,7 +132,7 @@ impl Engine {
     pub(crate) fn refuse_if_probes_full(&self) -> Option<Refusal> {
         let is_refused =
             self.gate.are_probes_full(&self.environment) && self.counters.count_rejection();
-        is_refused.then_some(Refusal { state: State::HalfOpen, wait: 0 })
+        is_refused.then_some(Refusal::by_state(State::HalfOpen, 0))
     }
 
     /// Counts a success, if that takes no lock, no clock and no shared write.
@@ -114,7 +145,7 @@ impl Engine {
     #[inline]
     pub(crate) fn succeed(&self, ticket: Ticket, is_business_error: bool) -> bool {
         let is_counted = self.gate.can_skip_lock(ticket, !is_business_error, &self.environment)
-            && self.counters.count_success(ticket.stamp);
+            && self.counters.count_success(ticket.stamp.without_flags());
         if let Some(since) = ticket.timed_from().filter(|_| is_counted) {
             let (timings, writers) = self.counters.timings();
             timings.add_in_flight(-1, writers);
@@ -135,6 +166,7 @@ impl Engine {
         self.locked(|Core { machine, last_seen, .. }| {
             // The counted calls ended before the window moved on, so they go in before time does.
             self.counters.fold(last_seen, machine);
+            self.slots.fold(machine);
             machine.advance(now);
             let result = act(machine);
             self.counters.restamp_shared(machine);
@@ -160,6 +192,10 @@ impl Engine {
             change
         };
         std::iter::from_fn(|| self.locked(next)).for_each(tell);
+    }
+
+    pub(crate) fn holds_slots(&self) -> bool {
+        self.slots.held() > 0
     }
 
     /// Whether the gate admits calls.

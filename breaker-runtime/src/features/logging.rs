@@ -17,7 +17,14 @@ fn log(event: &Event) {
     }
     match (reason, to) {
         (Reason::FleetLost | Reason::FleetMessageSkipped, _) => log!(warn),
-        (Reason::FleetJoined, _) => log!(info),
+        (Reason::FleetJoined | Reason::LimitLifted, _) => log!(info),
+        (
+            Reason::LimitedByLatency { .. }
+            | Reason::LimitedByErrors { .. }
+            | Reason::LimitedByRelapse { .. }
+            | Reason::LimitedByHangs { .. },
+            _,
+        ) => log!(warn),
         _ if event.is_within_an_outage() => log!(debug),
         (_, State::Open | State::ForcedOpen) => log!(warn),
         _ => log!(info),

@@ -11,6 +11,8 @@
 //! | `circuit_breaker_opened_total` | | openings |
 //! | `circuit_breaker_probes_total` | `outcome` | `success`, `failure` |
 //! | `circuit_breaker_consecutive_failures` | | failures in a row |
+//! | `circuit_breaker_in_flight` | | calls in flight; exact only under `max_in_flight` |
+//! | `circuit_breaker_in_flight_limit` | | the limit that is in force; 0 while there is none |
 //! | `circuit_breaker_failure_ratio`, `circuit_breaker_slow_ratio` | | of the window; 0 if empty |
 //!
 //! The keys of a keyed breaker are summed, evicted ones included, and so are breakers that share
@@ -124,6 +126,15 @@ impl Series {
         }
         let in_a_row = self.live.iter().map(|it| it.consecutive_failures).max().unwrap_or(0);
         level("consecutive_failures", "Failures in a row", labels.clone(), in_a_row as f64);
+        let in_flight: u64 = self.live.iter().map(|it| it.in_flight).sum();
+        level("in_flight", "Calls in flight", labels.clone(), in_flight as f64);
+        let limit: u64 = self.live.iter().filter_map(|it| it.in_flight_limit).sum();
+        level(
+            "in_flight_limit",
+            "The limit on calls in flight, or 0",
+            labels.clone(),
+            limit as f64,
+        );
         let (failed, slow) = (self.ratio(|it| it.failure_rate), self.ratio(|it| it.slow_rate));
         level("failure_ratio", "Failed share of the window", labels.clone(), failed);
         level("slow_ratio", "Slow share of the window", labels.clone(), slow);

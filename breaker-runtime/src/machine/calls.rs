@@ -2,38 +2,63 @@
 
 use super::latency::{Dropped, Slowest};
 use super::trip::Sample;
-use super::{Ending, Machine, Moment, Outcome, Phase, Refusal, Role, Stamp, State, Ticket, nanos};
-use crate::config::Amount;
+use super::{
+    Ending, Machine, Moment, Outcome, Phase, Refusal, Role, Stamp, State, Ticket, Within, nanos,
+};
+use crate::config::{Amount, Nanos};
 
 impl Machine {
-    /// `nested` says that the caller is the body of one of this breaker's probes or ramp-up calls.
-    pub(crate) fn admit(&mut self, nested: bool) -> Result<Ticket, Refusal> {
-        let role = match &mut self.phase {
+    /// `take_slot` takes a slot if fewer than its argument are held. It is called only under
+    /// `max_in_flight`, and only for a call that nothing else refuses.
+    pub(crate) fn admit(
+        &mut self,
+        within: Within,
+        take_slot: impl FnOnce(u64) -> bool,
+    ) -> Result<Ticket, Refusal> {
+        self.review_limit();
+        let needs_slot = self.rules.max_in_flight.is_some() && within == Within::Nothing;
+        let refusal = match self.role_for(within) {
+            None => Refusal::by_state(self.state(), self.wait_left().unwrap_or(0)),
+            Some(_) if needs_slot && !take_slot(self.limit().unwrap_or(u64::MAX)) => {
+                Refusal::by_limit(self.state())
+            }
+            Some(role) => {
+                if role == Role::Probe {
+                    self.begin_probe();
+                }
+                self.admitted += 1;
+                return Ok(self.ticket(role).with_slot(needs_slot));
+            }
+        };
+        if self.rules.shadow && self.state() != State::ForcedOpen {
+            self.totals.would_reject += 1;
+            return Ok(self.ticket(Role::Shadow));
+        }
+        self.totals.rejected += 1;
+        Err(refusal)
+    }
+
+    /// The role in which the state allows a call now, if any.
+    fn role_for(&mut self, within: Within) -> Option<Role> {
+        match &mut self.phase {
             Phase::Closed | Phase::ForcedClosed(_) => Some(Role::Ordinary),
-            Phase::HalfOpen(_) | Phase::RampingUp(_) if nested => Some(Role::Nested),
-            Phase::HalfOpen(_) => self.admit_probe().then_some(Role::Probe),
+            Phase::HalfOpen(_) | Phase::RampingUp(_) if within == Within::Trial => {
+                Some(Role::Nested)
+            }
+            Phase::HalfOpen(_) => {
+                (self.probes_in_flight() < self.probe_slots()).then_some(Role::Probe)
+            }
             Phase::RampingUp(ramp) => {
                 let admits = |length: &u64| ramp.admits(*length, self.now);
                 self.rules.ramp_up.filter(admits).map(|_| Role::Ramp)
             }
             Phase::Open { .. } | Phase::ForcedOpen(_) => None,
-        };
-        let role = match role {
-            Some(role) => {
-                self.admitted += 1;
-                role
-            }
-            None if self.rules.shadow && self.state() != State::ForcedOpen => {
-                self.totals.would_reject += 1;
-                Role::Shadow
-            }
-            None => {
-                self.totals.rejected += 1;
-                return Err(Refusal { state: self.state(), wait: self.wait_left().unwrap_or(0) });
-            }
-        };
+        }
+    }
+
+    fn ticket(&mut self, role: Role) -> Ticket {
         self.in_flight += 1;
-        Ok(Ticket::new(Stamp::new(self.period, role), self.now))
+        Ticket::timed(Stamp::new(self.period, role), self.now)
     }
 
     pub(crate) fn finish(&mut self, ticket: Ticket, ending: Ending) {
@@ -54,8 +79,11 @@ impl Machine {
         if !decides {
             return;
         }
-        if sample.is_some() {
+        if let Some(Sample { failed, .. }) = sample {
             self.learn_latency(ticket, ending);
+            self.count_for_limit(|it| {
+                *(if failed { &mut it.failures } else { &mut it.successes }) += 1
+            });
         }
         let retry_after = match ending {
             Ending::Finished(Outcome::RetryAfter(wait)) => nanos(wait),
@@ -113,6 +141,14 @@ impl Machine {
         if has_hung { Dropped::Hung } else { Dropped::Early }
     }
 
+    pub(super) fn record_latency(&mut self, successes: u64, total: Nanos) {
+        self.latency.record(successes, total);
+        self.count_for_limit(|counts| {
+            counts.timed += successes;
+            counts.total_latency = counts.total_latency.saturating_add(total);
+        });
+    }
+
     fn has_outlasted_successes(&self, ticket: Ticket) -> bool {
         let took = ticket.timed_from().map(|since| self.now.since(since));
         took.zip(self.latency.hung_after()).is_some_and(|(took, limit)| took >= limit)
@@ -123,7 +159,7 @@ impl Machine {
             Ending::Finished(Outcome::Success) => {
                 self.latency.record_answer();
                 let Some(since) = ticket.timed_from() else { return };
-                self.latency.record(1, self.now.since(since));
+                self.record_latency(1, self.now.since(since));
                 self.latency.record_slowest(Slowest::new(self.now, self.now.since(since)));
             }
             // A quick "not found" says nothing of how long real work takes.

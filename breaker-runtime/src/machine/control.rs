@@ -42,6 +42,7 @@ impl Machine {
     pub(crate) fn reset(&mut self, source: Source) {
         self.resets += 1;
         self.close(Phase::Closed, source.reason(Reason::Reset));
+        self.set_up_limiter(true);
     }
 
     pub(crate) fn resets(&self) -> u64 {
@@ -57,6 +58,7 @@ impl Machine {
     pub(crate) fn reconfigure(&mut self, rules: Arc<Rules>) {
         self.trip.reconfigure(&self.rules, &rules, self.now);
         self.rules = rules;
+        self.set_up_limiter(false);
         self.advance(self.now);
     }
 
@@ -80,13 +82,5 @@ impl Machine {
 
     pub(crate) fn needs_probe_lease(&self) -> bool {
         self.probe_lease.is_some()
-    }
-
-    pub(crate) fn is_probing(&mut self) -> bool {
-        let timeout = self.probe_timeout();
-        match &mut self.phase {
-            Phase::HalfOpen(probes) => probes.in_flight(timeout, self.now) > 0,
-            _ => false,
-        }
     }
 }

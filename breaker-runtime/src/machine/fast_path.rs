@@ -9,7 +9,12 @@ use crate::config::Nanos;
 pub(crate) enum FastPath {
     /// Run the call. If it succeeds within `slow_call` and before `bucket_end`, it can decide
     /// nothing, so it may be reported later through [`Machine::record_deferred`].
-    Admit { stamp: Stamp, slow_call: Option<Nanos>, bucket_end: Option<Moment> },
+    Admit {
+        stamp: Stamp,
+        slow_call: Option<Nanos>,
+        bucket_end: Option<Moment>,
+        limit: Option<Limit>,
+    },
     /// Refuse the call, since the breaker is open.
     Open { since: Moment, until: Moment },
     /// Refuse the call, since every probe slot is taken. A probe's own calls are exempt.
@@ -18,6 +23,16 @@ pub(crate) enum FastPath {
     ForcedOpen,
     /// Ask the machine.
     None,
+}
+
+/// Under `max_in_flight`, a call must take one of these slots before it runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Limit {
+    pub(crate) slots: u64,
+    /// An automatic limit needs every call timed, and a call that arrives after this must ask.
+    pub(crate) review: Option<Moment>,
+    /// Whether a call that finds no slot must ask, since it is to run all the same.
+    pub(crate) is_shadow: bool,
 }
 
 impl Machine {
@@ -30,6 +45,11 @@ impl Machine {
                         stamp: self.ordinary_stamp(),
                         slow_call: rules.slow_call,
                         bucket_end,
+                        limit: rules.max_in_flight.map(|_| Limit {
+                            slots: self.limit().unwrap_or(u64::MAX),
+                            review: self.next_review(),
+                            is_shadow: rules.shadow,
+                        }),
                     },
                     Deferral::Forbidden => FastPath::None,
                 }
@@ -52,6 +72,7 @@ impl Machine {
             return;
         }
         self.latency.record_answer();
+        self.count_for_limit(|counts| counts.successes += successes);
         if self.state() != State::Closed {
             return;
         }
@@ -67,7 +88,7 @@ impl Machine {
         total: Nanos,
         slowest: [Slowest; Slowest::KEPT],
     ) {
-        self.latency.record(successes, total);
+        self.record_latency(successes, total);
         slowest.into_iter().for_each(|it| self.latency.record_slowest(it));
     }
 

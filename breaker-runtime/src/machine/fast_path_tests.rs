@@ -1,12 +1,12 @@
 //! The machine offers a fast path wherever it can. Tests from outside cannot see this, since a
 //! missing fast path changes no decision.
 
-use super::{Ending, FastPath, Machine, Moment, Outcome, Source};
+use super::{Ending, FastPath, Machine, Moment, Outcome, Source, Within};
 use crate::Config;
 use std::time::Duration;
 
 fn call(machine: &mut Machine, outcome: Outcome) {
-    let ticket = machine.admit(false).unwrap();
+    let ticket = machine.admit(Within::Nothing, |_| true).unwrap();
     machine.finish(ticket, Ending::Finished(outcome));
 }
 
@@ -18,7 +18,12 @@ fn each_state_offers_what_it_can() {
     let mut it = Machine::new(rules, Moment(0), 0);
 
     call(&mut it, Outcome::Failure);
-    let admit = FastPath::Admit { stamp: it.ordinary_stamp(), slow_call: None, bucket_end: None };
+    let admit = FastPath::Admit {
+        stamp: it.ordinary_stamp(),
+        slow_call: None,
+        bucket_end: None,
+        limit: None,
+    };
     assert_eq!((it.fast_path(), it.outbox.is_empty()), (admit, true));
     call(&mut it, Outcome::Failure);
     assert_eq!(it.fast_path(), FastPath::None, "two successes would now open it");
@@ -28,10 +33,10 @@ fn each_state_offers_what_it_can() {
     assert_eq!(it.fast_path(), FastPath::Open { since: Moment(0), until: Moment(100) });
 
     it.advance(Moment(100));
-    it.admit(false).unwrap();
+    it.admit(Within::Nothing, |_| true).unwrap();
     assert_eq!(it.fast_path(), FastPath::None, "a slot is free");
     it.advance(Moment(110));
-    it.admit(false).unwrap();
+    it.admit(Within::Nothing, |_| true).unwrap();
     assert_eq!(it.fast_path(), FastPath::ProbesFull { until: Moment(130) });
 
     it.force_open(Source::Local);

@@ -22,6 +22,8 @@ mod fast_path;
 #[cfg(test)]
 mod fast_path_tests;
 mod latency;
+mod limit;
+mod limiting;
 mod moment;
 mod outbox;
 mod probing;
@@ -34,13 +36,14 @@ mod trip;
 
 use crate::config::{Nanos, Rules};
 use latency::Latency;
+use limit::Limiter;
 use outbox::Outbox;
 use recovery::{Outage, Probes, Ramp, Unanswered};
 use std::{sync::Arc, time::Duration};
 use trip::{Context, Trip};
 
 pub(crate) use control::Source;
-pub(crate) use fast_path::FastPath;
+pub(crate) use fast_path::{FastPath, Limit};
 pub(crate) use latency::Slowest;
 pub(crate) use moment::{Moment, nanos};
 pub(crate) use outbox::Change;
@@ -48,8 +51,8 @@ pub use reason::Reason;
 pub use snapshot::Snapshot;
 pub(crate) use snapshot::{Total, Totals};
 pub use state::State;
-pub use ticket::{Ending, Outcome};
-pub(crate) use ticket::{Refusal, Role, Stamp, Ticket};
+pub use ticket::{Ending, Outcome, RejectedReason};
+pub(crate) use ticket::{Refusal, Role, Stamp, Ticket, Within};
 
 /// A breaker is *new*, and follows fixed rules, until it has admitted more calls than this.
 const NEW_FOR_CALLS: u64 = 20;
@@ -77,6 +80,10 @@ pub(crate) struct Machine {
     admitted: u64,
     /// The timed calls that have not ended. Threads report out of order, so it can dip below zero.
     in_flight: i64,
+    /// The calls that hold a slot under `max_in_flight`.
+    slots_held: u64,
+    /// It exists only if `max_in_flight` is automatic.
+    limiter: Option<Box<Limiter>>,
     latency: Latency,
     outage: Outage,
     unanswered: Unanswered,
@@ -91,7 +98,7 @@ pub(crate) struct Machine {
 
 impl Machine {
     pub(crate) fn new(rules: Arc<Rules>, now: Moment, seed: u64) -> Self {
-        Self {
+        let mut machine = Self {
             now,
             trip: Trip::new(&rules, now),
             totals: Totals::default(),
@@ -100,6 +107,8 @@ impl Machine {
             rules,
             admitted: 0,
             in_flight: 0,
+            slots_held: 0,
+            limiter: None,
             latency: Latency::default(),
             outage: Outage::begin(now, 0),
             unanswered: Unanswered::default(),
@@ -107,7 +116,9 @@ impl Machine {
             probe_lease: None,
             resets: 0,
             outbox: Outbox::default(),
-        }
+        };
+        machine.set_up_limiter(false);
+        machine
     }
 
     /// Lets time pass. It never runs backwards, though threads may report it out of order.
@@ -150,7 +161,8 @@ impl Machine {
             state: self.state(),
             retry_after: self.wait_left().map(Duration::from_nanos),
             shadow: self.rules.shadow,
-            in_flight: self.in_flight(),
+            in_flight: self.rules.max_in_flight.map_or(self.in_flight(), |_| self.slots_held),
+            in_flight_limit: self.limit(),
             usual_latency: self.latency.usual().map(Duration::from_nanos),
             ..self.totals.to_snapshot()
         };
@@ -200,6 +212,7 @@ impl Machine {
     fn open(&mut self, reason: Reason, retry_after: Nanos) {
         let calls = self.totals.calls();
         if matches!(self.phase, Phase::Closed | Phase::RampingUp(_)) {
+            self.tell_limiter_of_opening();
             let is_relapse = !self.is_new() && self.trip.most_calls_failed_since_closing();
             let relapse = self.outage.relapsed(self.now).filter(|_| is_relapse);
             self.outage = relapse.unwrap_or_else(|| Outage::begin(self.now, calls));
@@ -227,6 +240,7 @@ impl Machine {
         let ramp = self.rules.ramp_up.map(|_| Phase::RampingUp(Ramp::new(self.now)));
         let outage = self.outage.ended(self.now);
         self.close(ramp.unwrap_or(Phase::Closed), reason);
+        self.tell_limiter_of_closing();
         self.outage = outage;
     }
 

@@ -18,15 +18,20 @@ impl Machine {
         }
     }
 
-    pub(super) fn admit_probe(&mut self) -> bool {
-        let (slots, timeout) = (self.probe_slots(), self.probe_timeout());
-        let Phase::HalfOpen(probes) = &mut self.phase else { return false };
-        let is_admitted = probes.reserve(slots, timeout, self.now);
-        if is_admitted {
-            self.unanswered.push(self.now);
-            self.outage.update_interval(self.now, self.totals.calls());
+    /// How many probes hold a slot now.
+    pub(crate) fn probes_in_flight(&mut self) -> u64 {
+        let timeout = self.probe_timeout();
+        match &mut self.phase {
+            Phase::HalfOpen(probes) => probes.in_flight(timeout, self.now),
+            _ => 0,
         }
-        is_admitted
+    }
+
+    pub(super) fn begin_probe(&mut self) {
+        let Phase::HalfOpen(probes) = &mut self.phase else { return };
+        probes.take_slot(self.now);
+        self.unanswered.push(self.now);
+        self.outage.update_interval(self.now, self.totals.calls());
     }
 
     pub(super) fn finish_probe(

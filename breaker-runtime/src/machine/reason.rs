@@ -60,6 +60,39 @@ pub enum Reason {
     ProbeFailed,
     /// The ramp-up reached 100%.
     RampedUp,
+    /// An automatic `max_in_flight` began to limit, because calls were queueing.
+    #[non_exhaustive]
+    LimitedByLatency {
+        /// The limit that it starts with.
+        limit: u64,
+        /// How many times the usual latency the calls took.
+        times_usual: u64,
+    },
+    /// An automatic `max_in_flight` began to limit, to see whether less load brings fewer errors.
+    #[non_exhaustive]
+    LimitedByErrors {
+        /// The limit that it starts with.
+        limit: u64,
+        /// Failures among the last `calls`.
+        failures: u64,
+        /// The calls since errors rose.
+        calls: u64,
+    },
+    /// An automatic `max_in_flight` began to limit, because the breaker had to open again as soon
+    /// as it had closed.
+    #[non_exhaustive]
+    LimitedByRelapse {
+        /// The limit that it starts with.
+        limit: u64,
+    },
+    /// An automatic `max_in_flight` began to limit, because calls went in and none came back.
+    #[non_exhaustive]
+    LimitedByHangs {
+        /// The calls in flight, which is the limit that it starts with.
+        limit: u64,
+    },
+    /// An automatic `max_in_flight` stopped limiting.
+    LimitLifted,
     /// `force_open` or `force_closed` was called.
     Forced,
     /// `reset` was called.
@@ -116,6 +149,28 @@ impl fmt::Display for Reason {
             }
             Self::ProbeFailed => f.write_str("a probe failed"),
             Self::RampedUp => f.write_str("the ramp-up is complete"),
+            Self::LimitedByLatency { limit, times_usual } => {
+                write!(
+                    f,
+                    "limited to {limit} in flight; calls took {times_usual} times as long as usual"
+                )
+            }
+            Self::LimitedByErrors { limit, failures, calls } => {
+                write!(
+                    f,
+                    "limited to {limit} in flight; {failures} of the last {calls} calls failed"
+                )
+            }
+            Self::LimitedByRelapse { limit } => {
+                write!(
+                    f,
+                    "limited to {limit} in flight; the full load reopened the breaker at once"
+                )
+            }
+            Self::LimitedByHangs { limit } => {
+                write!(f, "limited to {limit} in flight; no call is coming back")
+            }
+            Self::LimitLifted => f.write_str("the limit on calls in flight is lifted"),
             Self::Forced => f.write_str("forced by hand"),
             Self::Reset => f.write_str("reset by hand"),
             Self::ProbeNow => f.write_str("the wait was ended by hand"),

@@ -48,9 +48,11 @@ macro_rules! totals {
             pub usual_error_rate: Option<f64>,
             /// The mean time that a success takes; `None` until one has been timed.
             pub usual_latency: Option<Duration>,
-            /// Calls that are known to have begun and not ended. An async call is known once it has
-            /// had to wait, but a sync call usually is not.
+            /// Calls that have begun and not ended. It is exact under `max_in_flight`. Otherwise it
+            /// misses most sync calls, and async ones that have not had to wait.
             pub in_flight: u64,
+            /// The limit on `in_flight` that is in force now, if any.
+            pub in_flight_limit: Option<u64>,
             $($(#[$doc])* pub $name: u64,)*
         }
 

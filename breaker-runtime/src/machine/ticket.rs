@@ -59,26 +59,39 @@ pub(crate) enum Role {
     Shadow = 5,
 }
 
-/// The period in which a call was admitted, and its [`Role`] in the low three bits. It is one word
-/// so that the fast path can check both with one comparison.
+/// The period in which a call was admitted, above two flags and three bits of [`Role`]. It is one
+/// word so that the fast path can check all of that with one comparison.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Stamp(pub(crate) u64);
 
 impl Stamp {
-    pub(crate) const ROLE_BITS: u32 = 3;
-    pub(crate) const ROLE_MASK: u64 = 0b111;
+    pub(crate) const LOW_BITS: u32 = 5;
+    const ROLE: u64 = 0b00111;
+    const HOLDS_SLOT: u64 = 0b01000;
+    /// There is more to do at the end of the call than to count it. The gate never has this bit.
+    const TRACKED: u64 = 0b10000;
 
     pub(crate) fn new(period: u64, role: Role) -> Self {
-        Self((period << Self::ROLE_BITS) + role as u64)
+        Self((period << Self::LOW_BITS) + role as u64)
     }
 
     pub(crate) fn period(self) -> u64 {
-        self.0 >> Self::ROLE_BITS
+        self.0 >> Self::LOW_BITS
     }
 
     #[inline]
     pub(crate) fn is(self, role: Role) -> bool {
-        self.0 & Self::ROLE_MASK == role as u64
+        self.0 & Self::ROLE == role as u64
+    }
+
+    #[inline]
+    pub(crate) fn holds_slot(self) -> bool {
+        self.0 & Self::HOLDS_SLOT != 0
+    }
+
+    #[inline]
+    pub(crate) fn without_flags(self) -> Self {
+        Self(self.0 & !(Self::HOLDS_SLOT | Self::TRACKED))
     }
 }
 
@@ -94,8 +107,24 @@ pub(crate) struct Ticket {
 
 impl Ticket {
     #[inline(always)]
-    pub(crate) fn new(stamp: Stamp, started: Moment) -> Self {
-        Self { stamp, started, waiting_since: Moment::NEVER }
+    pub(crate) fn untimed(stamp: Stamp) -> Self {
+        Self { stamp, started: Moment::NEVER, waiting_since: Moment::NEVER }
+    }
+
+    pub(crate) fn timed(stamp: Stamp, started: Moment) -> Self {
+        Self { started, ..Self::untimed(Stamp(stamp.0 | Stamp::TRACKED)) }
+    }
+
+    #[inline]
+    pub(crate) fn begin_waiting(&mut self, now: Moment) {
+        self.stamp.0 |= Stamp::TRACKED;
+        self.waiting_since = now;
+    }
+
+    #[inline]
+    pub(crate) fn with_slot(self, holds_slot: bool) -> Self {
+        let flags = if holds_slot { Stamp::HOLDS_SLOT | Stamp::TRACKED } else { 0 };
+        Self { stamp: Stamp(self.stamp.0 | flags), ..self }
     }
 
     /// The earliest time that is known of the call. From then on it counts as in flight.
@@ -108,6 +137,39 @@ impl Ticket {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Refusal {
     pub(crate) state: State,
+    pub(crate) reason: RejectedReason,
     /// What is left of the wait, which only an open breaker has.
     pub(crate) wait: Nanos,
+}
+
+impl Refusal {
+    #[inline(always)]
+    pub(crate) fn by_state(state: State, wait: Nanos) -> Self {
+        Self { state, reason: RejectedReason::State, wait }
+    }
+
+    #[inline]
+    pub(crate) fn by_limit(state: State) -> Self {
+        Self { state, reason: RejectedReason::MaxInFlight, wait: 0 }
+    }
+}
+
+/// Why a call was [`Rejected`](crate::Rejected).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum RejectedReason {
+    /// The breaker's [state](crate::Rejected::state) did not allow the call.
+    State,
+    /// As many calls were in flight as `max_in_flight` allows.
+    MaxInFlight,
+}
+
+/// Whether a call is made by the body of another call through the same breaker.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Within {
+    Nothing,
+    /// The outer call holds a slot, which serves this one too.
+    SlotHolder,
+    /// The outer call is a probe or a ramp-up call, which would fail if this one were refused.
+    Trial,
 }

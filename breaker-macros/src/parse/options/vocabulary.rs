@@ -65,6 +65,8 @@ pub const WORDS: &[Word] = words! {
     max_open_for: Time, Breaker, "\"5m\"", "backoff max_backoff";
     jitter: Share, Breaker, "\"10%\"", "randomized_wait_factor";
     ramp_up: Time, Breaker, "\"10s\"", "slow_start warm_up";
+    max_in_flight: Count, Breaker, "32",
+        "bulkhead max_concurrent_calls max_concurrent_requests concurrency_limit max_concurrency";
     shadow: Flag, Breaker, "true", "dry_run metrics_only";
     max_keys: Count, Breaker, "1024", "capacity";
     breaker: Other, Call, "PAYMENTS", "";

@@ -71,7 +71,7 @@ pub(super) struct Remote {
 impl Remote {
     pub(super) fn status(&self, machine: &mut Machine) -> LocalStatus {
         let (now, rules, state) = (machine.now(), *machine.rules(), machine.state());
-        let is_probing = machine.is_probing();
+        let is_probing = machine.probes_in_flight() > 0;
         let idle_for = machine.last_probe_chance().map(|chance| now.since(chance));
         // A vote expires if the breaker does not probe, unless the breaker may be waiting for a
         // lease.
@@ -103,7 +103,7 @@ impl Remote {
         machine.lease_probes(Some(outage.lease));
         let only_follows = match machine.state() {
             State::Closed | State::RampingUp => Some(true),
-            State::HalfOpen if outage.wait > 0 && !machine.is_probing() => {
+            State::HalfOpen if outage.wait > 0 && machine.probes_in_flight() == 0 => {
                 Some(self.only_follows(machine))
             }
             _ => None,

@@ -1,7 +1,7 @@
 //! The machine's side of a fleet, at exact times. `tests/fleet` has the rest, against Redis.
 
 use super::remote::{Command, Outage, Remote, Verdicts};
-use crate::machine::{Ending, Machine, Moment, Outcome, Reason, Source, State};
+use crate::machine::{Ending, Machine, Moment, Outcome, Reason, Source, State, Within};
 use crate::{Config, ConfigBuilder};
 use std::time::Duration;
 
@@ -15,7 +15,10 @@ fn outage(wait: u64, lease_until: u64) -> Outage {
 }
 
 fn call(machine: &mut Machine, outcome: Outcome) -> bool {
-    machine.admit(false).map(|ticket| machine.finish(ticket, Ending::Finished(outcome))).is_ok()
+    machine
+        .admit(Within::Nothing, |_| true)
+        .map(|ticket| machine.finish(ticket, Ending::Finished(outcome)))
+        .is_ok()
 }
 
 #[test]
@@ -46,14 +49,14 @@ fn a_lease_allows_one_probe_at_a_time_until_a_verdict_or_its_end() {
     fleet.apply_outage(&mut it, outage(0, 10));
     it.advance(Moment(9));
     assert!(!fleet.status(&mut it).is_probing);
-    let probe = it.admit(false).unwrap();
-    assert!(fleet.status(&mut it).is_probing && it.admit(false).is_err());
+    let probe = it.admit(Within::Nothing, |_| true).unwrap();
+    assert!(fleet.status(&mut it).is_probing && it.admit(Within::Nothing, |_| true).is_err());
     it.finish(probe, Ending::Finished(Outcome::Ignored));
-    assert!(call(&mut it, Outcome::Success) && it.admit(false).is_err());
+    assert!(call(&mut it, Outcome::Success) && it.admit(Within::Nothing, |_| true).is_err());
 
     fleet.apply_outage(&mut it, outage(0, 10));
     it.advance(Moment(10));
-    assert_eq!(it.admit(false).unwrap_err().state, State::HalfOpen);
+    assert_eq!(it.admit(Within::Nothing, |_| true).unwrap_err().state, State::HalfOpen);
 }
 
 #[test]
@@ -71,7 +74,7 @@ fn the_fleets_wait_lengthens_its_own_but_interrupts_no_probe() {
     fleet.apply_outage(&mut it, outage(1, 200));
     assert_eq!((it.state(), fleet.status(&mut it).votes), (State::Open, true));
     it.advance(Moment(151));
-    let _probe = it.admit(false).unwrap();
+    let _probe = it.admit(Within::Nothing, |_| true).unwrap();
     fleet.apply_outage(&mut it, outage(50, 200));
     assert_eq!(it.state(), State::HalfOpen);
 }
@@ -87,7 +90,7 @@ fn forgetting_an_outage_ends_only_a_followed_opening_and_recovery_ends_any_openi
     }
     assert_eq!([follower.state(), own.state()], [State::Closed, State::Open]);
     own.advance(Moment(100));
-    assert!(own.admit(false).is_ok(), "it needs no lease");
+    assert!(own.admit(Within::Nothing, |_| true).is_ok(), "it needs no lease");
     Remote::default().apply_recovery(&mut own);
     assert_eq!(own.state(), State::Closed);
 }
@@ -141,7 +144,7 @@ fn an_idle_vote_lapses_unless_the_fleet_keeps_it_from_probing() {
     fleet.apply_outage(&mut it, outage(0, 0));
     assert!(fleet.status(&mut it).votes);
     fleet.forget_outage(&mut it, Reason::FleetLost);
-    let _probe = it.admit(false).unwrap();
+    let _probe = it.admit(Within::Nothing, |_| true).unwrap();
     it.advance(Moment(3 * TEN_SECONDS));
     assert!(fleet.status(&mut it).votes, "a probe is out");
 }

@@ -26,6 +26,8 @@ pub(super) struct Member {
 /// The key with the lowest rank is evicted first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Rank {
+    /// Evicting it would forget slots of `max_in_flight` that are held.
+    pinned: bool,
     protected: bool,
     last_used: u64,
 }
@@ -42,6 +44,7 @@ impl Member {
         let engine = &self.breaker.engine;
         let protected = |it: &Machine| is_protected(it, engine.environment.now());
         Rank {
+            pinned: engine.holds_slots(),
             protected: engine.peek(protected).unwrap_or(false),
             last_used: self.last_used.load(Relaxed),
         }
@@ -65,16 +68,20 @@ impl Queue {
     }
 
     pub(super) fn push(&mut self, key: Stored, tick: u64) {
-        self.order.push(Reverse((Rank { protected: false, last_used: tick }, Box::new(key))));
+        self.order.push(Reverse((
+            Rank { pinned: false, protected: false, last_used: tick },
+            Box::new(key),
+        )));
     }
 
-    /// Takes out the key that matters least. `recoveries` counts how often any key has closed.
+    /// Takes out the key that matters least, unless every key is pinned. `recoveries` counts how
+    /// often any key has closed.
     pub(super) fn evict<'a>(
         &mut self,
         member: impl Fn(&Stored) -> &'a Member,
         now: u64,
         recoveries: u64,
-    ) -> Stored {
+    ) -> Option<Stored> {
         // The loop below notices a key that was used or opened after it was queued. It cannot see a
         // key deeper in the heap that has lost its protection, so the heap is rebuilt once for each
         // table's worth of evictions.
@@ -92,10 +99,13 @@ impl Queue {
             let rank = candidate.rank();
             let rank = Rank { last_used: rank.last_used.min(now), ..rank };
             let may_hide_a_closed_key = rank.protected && recoveries != self.recoveries_at_sort;
-            if rank <= queued && !may_hide_a_closed_key {
-                return *key;
+            if rank <= queued && !rank.pinned && !may_hide_a_closed_key {
+                return Some(*key);
             }
             self.order.push(Reverse((rank, key)));
+            if rank <= queued && rank.pinned {
+                return None;
+            }
             if rank <= queued {
                 self.sort(&member, recoveries);
             }

@@ -144,9 +144,10 @@ impl Table {
         breaker.listeners.add(Arc::clone(&self.count_recovery)).detach();
         let now = self.next_tick();
         let is_growing = writes.queue.len() < owner.max_keys;
-        if !is_growing {
+        while writes.queue.len() >= owner.max_keys {
             let member = |key: &Stored| index.get(key).expect("every queued key is in the index");
-            let evicted = writes.queue.evict(member, now, self.recoveries.load(Relaxed));
+            let recoveries = self.recoveries.load(Relaxed);
+            let Some(evicted) = writes.queue.evict(member, now, recoveries) else { break };
             // Calls that are still in flight are added when the last of them drops the breaker.
             self.retired.add(member(&evicted).breaker.take_totals());
             index.remove(&evicted);

@@ -28,13 +28,9 @@ impl Probes {
         self.slots.len() as u64
     }
 
-    pub(in crate::machine) fn reserve(&mut self, slots: u64, timeout: Nanos, now: Moment) -> bool {
-        let free = self.in_flight(timeout, now) < slots;
-        if free {
-            self.slots.push_back(now);
-            self.last_active = now;
-        }
-        free
+    pub(in crate::machine) fn take_slot(&mut self, now: Moment) {
+        self.slots.push_back(now);
+        self.last_active = now;
     }
 
     /// If probes hold every slot, when the first of them times out.

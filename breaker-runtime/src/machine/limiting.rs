@@ -1,0 +1,79 @@
+//! What the machine does about `max_in_flight`. The engine counts the slots, and tells it how many
+//! are held.
+
+use super::limit::{Counts, Limiter, Load};
+use super::{Machine, Moment, Phase, Reason};
+use crate::config::Amount;
+
+impl Machine {
+    pub(crate) fn record_slots(&mut self, held: u64, peak: u64) {
+        self.slots_held = held;
+        self.count_for_limit(|counts| counts.most_in_flight = counts.most_in_flight.max(peak));
+    }
+
+    /// The limit that is in force now.
+    pub(super) fn limit(&self) -> Option<u64> {
+        match (self.rules.max_in_flight?, &self.phase) {
+            (_, Phase::ForcedClosed(_)) => None,
+            (Amount::Fixed(limit), _) => Some(limit),
+            // Probes are few already, and must not be kept out by calls that hang.
+            (Amount::Auto, Phase::HalfOpen(_)) => None,
+            (Amount::Auto, _) => self.limiter.as_ref()?.limit(),
+        }
+    }
+
+    /// When an arriving call must next ask the machine, so that it can review an automatic limit.
+    pub(super) fn next_review(&self) -> Option<Moment> {
+        let limiter = self.limiter.as_ref().filter(|_| matches!(self.phase, Phase::Closed));
+        limiter.map(|limiter| limiter.next_review)
+    }
+
+    pub(super) fn review_limit(&mut self) {
+        if self.next_review().is_some_and(|due| self.now >= due) {
+            self.with_limiter(Limiter::review);
+        }
+    }
+
+    pub(super) fn tell_limiter_of_opening(&mut self) {
+        self.with_limiter(|limiter, load| {
+            limiter.on_opening(load);
+            None
+        });
+    }
+
+    pub(super) fn tell_limiter_of_closing(&mut self) {
+        self.with_limiter(Limiter::on_closing);
+    }
+
+    /// Makes or drops the limiter to match the options. `forget` also replaces one that exists.
+    pub(super) fn set_up_limiter(&mut self, forget: bool) {
+        let is_automatic = self.rules.max_in_flight == Some(Amount::Auto);
+        let dropped = self.limiter.take_if(|_| forget || !is_automatic);
+        if dropped.is_some_and(|limiter| limiter.limit().is_some()) {
+            self.notify(Reason::LimitLifted);
+        }
+        if is_automatic && self.limiter.is_none() {
+            self.limiter = Some(Box::new(Limiter::new(self.load())));
+        }
+    }
+
+    pub(super) fn count_for_limit(&mut self, count: impl FnOnce(&mut Counts)) {
+        if let Some(limiter) = &mut self.limiter {
+            count(&mut limiter.counts);
+        }
+    }
+
+    fn with_limiter(&mut self, act: impl FnOnce(&mut Limiter, Load) -> Option<Reason>) {
+        let load = self.load();
+        if let Some(reason) = self.limiter.as_mut().and_then(|limiter| act(limiter, load)) {
+            self.notify(reason);
+        }
+    }
+
+    fn load(&self) -> Load {
+        // What `shadow` lets through counts as refused, since that is what it stands for.
+        let refused = self.totals.rejected + self.totals.would_reject;
+        let ended = self.totals.calls().saturating_sub(refused);
+        Load { now: self.now, in_flight: self.slots_held, ended, refused }
+    }
+}
