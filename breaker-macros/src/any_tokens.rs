@@ -6,7 +6,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 const NAMES: &str = "name threshold open_for probes successes probe_timeout failure_rate window_calls \
-    window min_calls hung_after slow_call slow_rate max_open_for jitter ramp_up shadow max_keys \
+    window min_calls hung_after slow_call slow_rate max_open_for jitter ramp_up max_in_flight map_err skip shadow max_keys \
     breaker failure_if classify timeout fallback fallback_on key crate cooldown r#name _ é self";
 
 const VALUES: &str = r#"0 3 -1 --1 -x 3u8 30s 0x10 1e9 0.5 999999999999999999999999999999999999999999
@@ -66,7 +66,8 @@ fn give_code_or_one_spanned_error() {
         syn::parse2::<syn::Expr>(declared).unwrap_or_else(|error| panic!("{text}: {error}"));
 
         let function = crate::Function::parse(item.clone()).unwrap();
-        let error = syn::parse2(tokens).and_then(|options| check::guard(options, function)).err();
+        let error =
+            syn::parse2(tokens).and_then(|options| check::guard(options, function, false)).err();
         assert_eq!(file.items.len(), 1 + usize::from(error.is_some()), "{text}");
         match error {
             None => accepted += 1,

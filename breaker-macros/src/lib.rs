@@ -15,6 +15,7 @@ mod parse;
 mod tokens;
 
 use check::Shape;
+use parse::block::{ImplBlock, Item};
 use parse::{function::Function, options::Options};
 use proc_macro2::TokenStream;
 
@@ -61,6 +62,31 @@ use proc_macro2::TokenStream;
 /// assert_eq!(pay(PayError::Declined), Err(PayError::Declined));
 /// assert_eq!(pay(PayError::Unavailable), Err(PayError::Unavailable));
 /// assert_eq!(pay(PayError::Declined), Err(PayError::Refused));
+/// ```
+///
+/// ## A whole client
+///
+/// On an `impl` block, every method that takes `self` and returns a `Result`, or a future or stream
+/// of them, runs through one breaker. The guide has [the details](guide/functions/index.html).
+///
+/// ```
+/// # use breaker_runtime::circuit_breaker;
+/// # use std::io;
+/// struct Store;
+///
+/// #[circuit_breaker(threshold = 1)]
+/// impl Store {
+///     fn get(&self) -> io::Result<u32> { Err(io::ErrorKind::TimedOut.into()) }
+///
+///     fn put(&self, _value: u32) -> io::Result<()> { Ok(()) }
+///
+///     #[circuit_breaker(skip)]
+///     fn close(self) -> io::Result<()> { Ok(()) }
+/// }
+///
+/// assert!(Store.get().is_err());
+/// assert!(Store.put(7).is_err());
+/// assert!(Store.close().is_ok());
 /// ```
 ///
 /// ## A fallback
@@ -206,16 +232,45 @@ pub fn __include_nearest(_: proc_macro::TokenStream) -> proc_macro::TokenStream 
 }
 
 fn guard(options: TokenStream, item: TokenStream) -> TokenStream {
-    let plan = || check::guard(Options::read(options)?, Function::parse(item.clone())?);
-    plan().map(expand::guard).unwrap_or_else(|error| {
-        // The item is kept, so that its callers still compile and the editor keeps working.
-        error.into_compile_error().into_iter().chain(item).collect()
-    })
+    let expanded = || match ImplBlock::parse(item.clone()) {
+        Some(block) => check::block(Options::read(options)?, block?).map(expand::block),
+        None => {
+            // A block passes `__method,` to each of its methods.
+            let mut options = options.into_iter().peekable();
+            let is_in_block = options.next_if(|first| tokens::is_word(first, "__method")).is_some();
+            let options = Options::read(options.skip(is_in_block.into()).collect())?;
+            check::guard(options, Function::parse(item.clone())?, is_in_block).map(expand::guard)
+        }
+    };
+    // The item is kept, so that its callers still compile and the editor keeps working.
+    expanded()
+        .unwrap_or_else(|error| compile_error(&error).into_iter().chain(unguarded(item)).collect())
 }
 
 fn declare(options: TokenStream, shape: Shape) -> TokenStream {
-    let plan = Options::read(options).and_then(|options| check::declaration(options, shape));
-    plan.map_or_else(syn::Error::into_compile_error, |(runtime, declaration)| {
-        expand::declaration(&runtime, &declaration, None)
-    })
+    match Options::read(options).and_then(|options| check::declaration(options, shape)) {
+        Ok((runtime, declaration)) => expand::declaration(&runtime, &declaration, None, None),
+        Err(error) => compile_error(&error),
+    }
+}
+
+/// The item as it is, except that the methods of a block lose our attribute too.
+fn unguarded(item: TokenStream) -> TokenStream {
+    let Some(Ok(ImplBlock { head, items, .. })) = ImplBlock::parse(item.clone()) else {
+        return item;
+    };
+    let items = items.into_iter().map(|item| match item {
+        Item::Other(tokens) => tokens,
+        Item::Function(mut function) => {
+            function.attributes.retain(|attribute| !check::is_ours(attribute));
+            function.with(None, None)
+        }
+    });
+    quote::quote!(#head { #(#items)* })
+}
+
+/// syn writes `::core::compile_error!` with the user's span, and edition 2015 finds no `::core`.
+fn compile_error(error: &syn::Error) -> TokenStream {
+    let tokens = error.to_compile_error().into_iter();
+    tokens.skip_while(|token| !tokens::is_word(token, "compile_error")).collect()
 }

@@ -88,3 +88,11 @@ pub fn bare_type(ty: &Type) -> &Type {
 pub fn is_shared_reference(ty: &Type) -> bool {
     matches!(bare_type(ty), Type::Reference(reference) if reference.mutability.is_none())
 }
+
+pub fn is_word(tree: &TokenTree, word: &str) -> bool {
+    matches!(tree, TokenTree::Ident(ident) if ident == word)
+}
+
+pub fn is_punct(tree: &TokenTree, mark: char) -> bool {
+    matches!(tree, TokenTree::Punct(punct) if punct.as_char() == mark)
+}

@@ -7,11 +7,13 @@ macro_rules! pages {
         #[doc = $summary]
         ///
         /// [automatic]: crate::guide::how_it_decides
+        /// [blocks]: crate::guide::functions#a-whole-client
         /// [fallbacks]: crate::guide::fallbacks
         /// [fleet]: crate::guide::fleet
         /// [overload]: crate::guide::overload
         /// [retries]: crate::guide::integrations#which-goes-outside-which
         /// [settings]: crate::guide::operating#settings
+        /// [streams]: crate::guide::functions#streams
         /// [metrics module]: crate::metrics
         /// [admin module]: crate::admin
         ///
@@ -26,7 +28,7 @@ pages! {
     states: "states.md", "What counts as a failure, and when a breaker opens and closes.";
     overload: "overload.md", "Limiting the calls in flight, by hand or automatically.";
     fallbacks: "fallbacks.md", "What a fallback may answer, and when it runs.";
-        functions: "functions.md", "The kinds of function that the attribute fits.";
+    functions: "functions.md", "The kinds of function that the attribute fits.";
     testing: "testing.md", "Fresh breakers on a clock that the test moves.";
     operating: "operating.md", "Events, metrics, settings and the admin page.";
     integrations: "integrations.md", "HTTP, gRPC, tower, retries and bulkheads.";

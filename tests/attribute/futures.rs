@@ -143,16 +143,16 @@ fn a_future_grows_by_at_most_128_bytes() {
 /// Guarded functions that each await the next, declared with the callee before or after its caller.
 macro_rules! chain {
     ($order:ident: $last:ident) => {
-        #[circuit_breaker]
+        #[circuit_breaker(timeout = "1h")]
         async fn $last() -> Reply { Ok(1) }
     };
     (callees_first: $outer:ident $inner:ident $($rest:ident)*) => {
         chain!(callees_first: $inner $($rest)*);
-        #[circuit_breaker]
+        #[circuit_breaker(timeout = "1h")]
         async fn $outer() -> Reply { Ok($inner().await? + 1) }
     };
     (callers_first: $outer:ident $inner:ident $($rest:ident)*) => {
-        #[circuit_breaker]
+        #[circuit_breaker(timeout = "1h")]
         async fn $outer() -> Reply { Ok($inner().await? + 1) }
         chain!(callers_first: $inner $($rest)*);
     };
@@ -163,10 +163,10 @@ mod twenty {
 
     chain!(callees_first: a b c d e f g h i j k l m n o p q r s t);
 
-    #[test]
-    fn nested_calls_compile_at_the_default_limits() {
+    #[tokio::test]
+    async fn nested_calls_compile_at_the_default_limits() {
         assert!(is_send!(a()));
-        assert_eq!(pollster::block_on(a()), Ok(20));
+        assert_eq!(a().await, Ok(20));
     }
 }
 
@@ -177,8 +177,43 @@ mod thirteen {
 
     chain!(callers_first: a b c d e f g h i j k l m);
 
-    #[test]
-    fn nested_calls_compile_when_callers_are_declared_first() {
-        assert_eq!(pollster::block_on(a()), Ok(13));
+    #[tokio::test]
+    async fn nested_calls_compile_when_callers_are_declared_first() {
+        assert_eq!(a().await, Ok(13));
+    }
+}
+
+#[tokio::test]
+async fn a_debug_build_needs_at_most_two_and_a_half_times_the_stack() {
+    async fn stack_pointer() -> Reply<usize> {
+        let here = 0u8;
+        Ok(black_box(&raw const here).addr())
+    }
+
+    macro_rules! stack_of_three_levels {
+        (@ $name:ident $callee:ident $($attribute:tt)*) => {
+            $($attribute)*
+            async fn $name() -> Reply<usize> {
+                let buffer = [0u8; 8192];
+                let address = $callee().await;
+                black_box(&buffer);
+                address
+            }
+        };
+        ($($attribute:tt)*) => {{
+            stack_of_three_levels!(@ outer middle $($attribute)*);
+            stack_of_three_levels!(@ middle inner $($attribute)*);
+            stack_of_three_levels!(@ inner stack_pointer $($attribute)*);
+            let (top, future) = (stack_pointer().await.unwrap(), Box::pin(outer()));
+            top - future.await.unwrap()
+        }};
+    }
+
+    let bare = stack_of_three_levels!();
+    for guarded in [
+        stack_of_three_levels!(#[circuit_breaker]),
+        stack_of_three_levels!(#[circuit_breaker(timeout = "1h")]),
+    ] {
+        assert!(guarded * 2 <= bare * 5, "{guarded} bytes against {bare}");
     }
 }

@@ -3,8 +3,13 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod blocks;
+mod call_options;
 mod fallbacks;
 mod futures;
 mod lints;
 mod neighbours;
+mod returned_futures;
 mod signatures;
+mod streams;
+mod tools;

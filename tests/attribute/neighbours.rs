@@ -48,7 +48,7 @@ fn a_function_written_from_fragments() {
     let answers = ["7", "x", "abc"].map(|text| block_on(measure(text.into(), (1, 2))));
     assert_eq!(answers, [Ok(8), Err(Fault::Down), Ok(4)]);
     assert_eq!(
-        [later(), later()].map(block_on),
+        [block_on(later()), block_on(later())],
         [Err(Fault::Down), Err(Fault::Refused(State::Open))]
     );
 }

@@ -68,6 +68,7 @@ fn a_breaker_made_at_run_time_is_listed_while_it_lives() {
     let breaker = Breaker::new("short-lived", Config::default());
     let weak = Arc::downgrade(&breaker);
     let permit = breaker.acquire_owned().unwrap();
+    drop(breaker);
     assert_eq!(count("short-lived"), 1);
     permit.record(Outcome::Success);
     // Another test's `all()` may hold it for a moment more.

@@ -39,3 +39,13 @@ async fn it_can_follow_tokios_paused_clock() {
     sandbox.advance(4 * SECOND);
     assert_eq!(SHARED.snapshot().retry_after, Some(6 * SECOND));
 }
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn it_can_hold_a_whole_runtime() {
+    let sandbox = Sandbox::for_this_runtime();
+    tokio::spawn(async { fail(SHARED, 1) }).await.unwrap();
+    assert_eq!(tokio::task::spawn_blocking(|| SHARED.state()).await.unwrap(), State::Open);
+    assert_eq!(thread::spawn(|| SHARED.state()).join().unwrap(), State::Closed);
+    drop(sandbox);
+    assert_eq!(tokio::spawn(async { SHARED.state() }).await.unwrap(), State::Closed);
+}

@@ -1,50 +1,72 @@
 //! The second stage: checks which options go together, and on which functions. It gives a plan.
 
+mod block;
 mod plan;
+mod target;
 
+pub use block::{block, is_ours};
 pub use plan::*;
 
-use crate::parse::function::{AsyncTail, AsyncTrait, Function, Output};
 use crate::parse::options::{Argument, Options, Scope};
-use crate::parse::{mentions::Mentions, pattern};
+use crate::parse::{function::Function, mentions::Mentions};
 use crate::tokens::bare_expr;
 use quote::ToTokens;
-use syn::{Error, Expr, ExprClosure, ExprLit, FnArg, Lit, PatIdent, Path, Result, parse_quote};
+use syn::{Error, Expr, ExprClosure, ExprLit, Lit, Path, Result, parse_quote};
+use target::Target;
 
-pub fn guard(mut options: Options, mut function: Function) -> Result<Guard> {
-    let (flavour, output) = target(&mut function)?;
-    let is_async = !matches!(flavour, Flavour::Sync);
-    for name in ["timeout", "hung_after"] {
-        if let Some(argument) = options.get(name).filter(|_| !is_async) {
-            return Err(argument.error(format!(
-                "`{name}` needs an async function, since a sync call cannot be dropped part-way; \
-                 to count slow calls, use `slow_call = \"2s\"`"
-            )));
-        }
-    }
+pub fn guard(mut options: Options, mut function: Function, is_in_block: bool) -> Result<Guard> {
+    target::guardable(&function)?;
     let runtime = runtime(&mut options)?;
+    let classifies = options.get("classify").is_some();
+    let Target { flavour, output, streaming } =
+        target::target(&mut function, &runtime, classifies)?;
+    let is_async = !matches!(flavour, Flavour::Sync);
+    fits_the_function(&options, is_async, matches!(streaming, Some(Streaming::Alone(_))))?;
     let timeout = gated(options.take("timeout"), "tokio", cfg!(feature = "tokio"))?;
     let key = gated(options.take("key"), "keyed", cfg!(feature = "keyed"))?.map(|key| key.value);
     let judge = judge(&mut options)?;
     let fallback =
         options.take("fallback").map(|argument| fallback(argument, is_async)).transpose()?;
     let falls_back_on_failure = falls_back_on_failure(&mut options, fallback.is_some())?;
-    if let Flavour::AsyncTail(tail) = &flavour {
-        before_the_tail(tail, &function, fallback.as_ref())?;
-    }
-    let source = source(options, if key.is_some() { Shape::Keyed } else { Shape::Single })?;
+    // A block's `map_err` serves its other methods.
+    let is_needed =
+        is_in_block || fallback.is_none() || (timeout.is_some() && !falls_back_on_failure);
+    let map_err = options.take("map_err").map(|argument| match is_needed {
+        true => callable(argument),
+        false => {
+            Err(argument.error("`map_err` has no effect where the fallback answers; keep one"))
+        }
+    });
     Ok(Guard {
         runtime,
         function,
         flavour,
         output,
-        source,
+        streaming,
+        is_in_block,
+        source: source(options, if key.is_some() { Shape::Keyed } else { Shape::Single })?,
         key,
         judge,
         timeout,
+        map_err: map_err.transpose()?,
         fallback,
         falls_back_on_failure,
     })
+}
+
+fn fits_the_function(options: &Options, is_async: bool, is_stream: bool) -> Result<()> {
+    let message = |argument: &Argument| match argument.word.name {
+        name @ ("timeout" | "fallback_on") if is_stream => Some(format!(
+            "`{name}` concerns a function's result, and a stream has many; return the stream inside \
+             a `Result`, or remove `{name}`"
+        )),
+        name @ ("timeout" | "hung_after") if !is_async && !is_stream => Some(format!(
+            "`{name}` needs an async function, since a sync call cannot be dropped part-way; \
+             to count slow calls, use `slow_call = \"2s\"`"
+        )),
+        _ => None,
+    };
+    options.0.iter().find_map(|it| Some(it.error(message(it)?))).map_or(Ok(()), Err)
 }
 
 /// Checks the options of `breaker!` or `keyed_breaker!`.
@@ -57,71 +79,6 @@ pub fn declaration(mut options: Options, shape: Shape) -> Result<(Path, Declarat
     }
     let runtime = runtime(&mut options)?;
     Ok((runtime, own_breaker(options, shape, "use `keyed_breaker!`")?))
-}
-
-fn target(function: &mut Function) -> Result<(Flavour, Output)> {
-    let signature = &function.signature;
-    if let Some(constness) = signature.constness {
-        let message = "a breaker has state that changes at run time; remove `const`";
-        return Err(Error::new_spanned(constness, message));
-    }
-    if let Some(attribute) =
-        function.attributes.iter().find(|it| it.path().is_ident("track_caller"))
-    {
-        let message = "`#[track_caller]` would not reach the guarded body, which runs in a closure; \
-                       remove it, or move it to a function that calls this one";
-        return Err(Error::new_spanned(attribute, message));
-    }
-    if let Some(output) = Output::of_future(signature)
-        && let Some(wrapper) = AsyncTrait::unwrap(function)
-    {
-        return Ok((Flavour::Async(Some(wrapper)), output));
-    }
-    let signature = &function.signature;
-    let is_async = signature.asyncness.is_some();
-    let tail = if is_async { None } else { AsyncTail::find(&function.body) };
-    match (tail, Output::of_future(signature)) {
-        (Some(tail), output) => {
-            Ok((Flavour::AsyncTail(tail), output.unwrap_or_else(|| Output::inferred(signature))))
-        }
-        (None, Some(_)) => Err(Error::new_spanned(
-            &signature.output,
-            "this function returns a future, so it would be judged before any work is done; \
-             write `async fn` and await the work, or end a plain `fn` with `async { ... }` \
-             or `Box::pin(async { ... })`",
-        )),
-        (None, None) if is_async => Ok((Flavour::Async(None), Output::declared(signature))),
-        (None, None) => Ok((Flavour::Sync, Output::declared(signature))),
-    }
-}
-
-/// The statements before a final async block run unguarded, so they must not return early, or
-/// shadow an argument that a fallback needs.
-fn before_the_tail(
-    tail: &AsyncTail,
-    function: &Function,
-    fallback: Option<&Fallback>,
-) -> Result<()> {
-    let before = Mentions::of(tail.before.clone());
-    if before.has_keyword("return") {
-        let message = "a future returned before the last async block would bypass the breaker; \
-                       move the `return` into that block";
-        return Err(Error::new(function.signature.ident.span(), message));
-    }
-    let Some(Fallback::Path(path)) = fallback else { return Ok(()) };
-    let shadowed = function.signature.inputs.iter().find_map(|input| match input {
-        FnArg::Typed(typed) => {
-            pattern::bindings(&typed.pat).into_iter().find(|it| before.rebinds(&it.ident))
-        }
-        FnArg::Receiver(_) => None,
-    });
-    shadowed.map_or(Ok(()), |PatIdent { ident, .. }| {
-        let message = format!(
-            "`fallback` would get the local `{ident}` in place of the argument; \
-             rename the local, or write `fallback = |_| ...`"
-        );
-        Err(Error::new_spanned(path, message))
-    })
 }
 
 fn runtime(options: &mut Options) -> Result<Path> {
@@ -143,15 +100,18 @@ fn gated(argument: Option<Argument>, feature: &str, enabled: bool) -> Result<Opt
     }
 }
 
-fn judge(options: &mut Options) -> Result<Judge> {
-    let function = |argument: Argument| match bare_expr(&argument.value) {
+fn callable(argument: Argument) -> Result<Expr> {
+    match bare_expr(&argument.value) {
         Expr::Lit(_) => Err(argument.takes("a function or closure")),
         _ => Ok(argument.value),
-    };
+    }
+}
+
+fn judge(options: &mut Options) -> Result<Judge> {
     match (options.take("failure_if"), options.take("classify")) {
         (None, None) => Ok(Judge::AnyError),
-        (Some(argument), None) => function(argument).map(Judge::FailureIf),
-        (None, Some(argument)) => function(argument).map(Judge::Classify),
+        (Some(argument), None) => callable(argument).map(Judge::FailureIf),
+        (None, Some(argument)) => callable(argument).map(Judge::Classify),
         (Some(argument), Some(_)) => Err(argument.error(
             "`failure_if` has no effect beside `classify`, which judges every result; keep one",
         )),

@@ -1,7 +1,9 @@
 //! What the checks produce, and the last stage writes out.
 
-use crate::parse::function::{AsyncTail, AsyncTrait, Function, Output};
-use crate::parse::options::Argument;
+use crate::parse::function::{AsyncTrait, Function, Output};
+use crate::parse::options::{Argument, Options};
+use crate::parse::{block::ImplBlock, returns::Wrapper};
+use proc_macro2::TokenStream;
 use syn::{Expr, ExprClosure, Path};
 
 /// Everything that the attribute is to generate.
@@ -9,11 +11,16 @@ pub struct Guard {
     pub runtime: Path,
     pub function: Function,
     pub flavour: Flavour,
+    /// The type of the value that is judged.
     pub output: Output,
+    pub streaming: Option<Streaming>,
+    /// Whether it is a method of a guarded `impl` block.
+    pub is_in_block: bool,
     pub source: Source,
     pub key: Option<Expr>,
     pub judge: Judge,
     pub timeout: Option<Argument>,
+    pub map_err: Option<Expr>,
     pub fallback: Option<Fallback>,
     pub falls_back_on_failure: bool,
 }
@@ -22,8 +29,31 @@ pub enum Flavour {
     Sync,
     /// An `async fn`, perhaps one that `#[async_trait]` has already rewritten.
     Async(Option<AsyncTrait>),
-    /// A plain `fn` that ends in an async block.
-    AsyncTail(AsyncTail),
+    /// A plain `fn` that returns a future of this type.
+    Future(Wrapper, Box<Output>),
+}
+
+/// Where a stream of `Result`s is in the judged value.
+#[derive(Clone, Copy)]
+pub enum Streaming {
+    Alone(Wrapper),
+    InResult(Wrapper),
+}
+
+/// Everything that the attribute is to generate for an `impl` block.
+pub struct BlockPlan {
+    pub runtime: Path,
+    pub block: ImplBlock,
+    pub source: Source,
+    pub members: Vec<Member>,
+}
+
+pub enum Member {
+    /// It has these call options.
+    Guarded(Function, Options),
+    /// If a type is given, the compiler is to confirm that it is no `Result`.
+    Unguarded(Function, Option<Box<Output>>),
+    Other(TokenStream),
 }
 
 /// Where the function gets its breaker.

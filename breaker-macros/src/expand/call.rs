@@ -3,7 +3,7 @@
 //! ```text
 //! let why = 'guard: {
 //!     let mut call = match Call::admit(breaker) { Ok(call) => call, Err(why) => break 'guard why };
-//!     let value = call.run::<R>(|| { body });         // or call.watch(async { body }).await
+//!     let value = call.run::<R>(|| { body });         // or call.watch(pin!(async { body })).await
 //!     call.finish(any_error(&value));
 //!     return value;
 //! };
@@ -12,141 +12,136 @@
 //! The body and the fallback each appear once, and nothing of the call is left alive while a
 //! fallback is awaited.
 
-use super::private_at;
-use crate::check::{Fallback, Flavour, Guard, Judge};
-use crate::tokens::{generated_at, hidden};
+use super::{private_at, verdict};
+use crate::check::{Flavour, Guard, Streaming};
+use crate::parse::{mentions::Mentions, pattern};
+use crate::tokens::hidden;
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{quote, quote_spanned};
-use syn::{Expr, ExprClosure, Lifetime, ReturnType, spanned::Spanned};
+use quote::quote;
+use syn::{FnArg, Lifetime};
 
-pub struct Parts<'a> {
-    pub breaker: &'a Ident,
-    /// The closure or async block.
+pub struct Parts {
+    /// The expression that asks the breaker.
+    pub admit: TokenStream,
+    /// The user's body, as a closure or an async block.
     pub body: TokenStream,
-    pub timeout: Option<&'a Ident>,
     /// The argument list for a fallback function.
     pub forward: TokenStream,
 }
 
-pub fn guarded_call(
-    guard: &Guard,
-    Parts { breaker, body, timeout, forward }: Parts<'_>,
-) -> TokenStream {
+pub fn guarded_call(guard: &Guard, Parts { admit, body, forward }: Parts) -> TokenStream {
     let private = private_at(&guard.runtime, Span::call_site());
-    let (call, value, why) = (hidden("__call"), hidden("__value"), hidden("__why"));
-    let label = Lifetime::new("'__guard", Span::mixed_site());
-    let leave = |variant: &str| {
-        let variant = Ident::new(variant, Span::call_site());
-        match guard.falls_back_on_failure {
-            true => quote!(break #label #private::Cause::#variant(#why)),
-            false if variant == "TimedOut" => {
-                let answer = error(guard, "timed_out", &why);
-                quote!(return #answer)
-            }
-            false => quote!(break #label #why),
-        }
-    };
-    let (rejected, timed_out) = (leave("Rejected"), leave("TimedOut"));
-    let run = match (&guard.flavour, timeout) {
-        (Flavour::Sync, _) => {
-            let ty = &guard.output.ty;
-            // Clippy would judge the closure's error type apart from the function's, which a trait
-            // may have dictated.
-            quote!(#[allow(clippy::result_large_err)] let #value = #call.run::<#ty>(#body);)
-        }
-        (_, None) => quote!(let #value = #call.watch(#body).await;),
-        (_, Some(timeout)) => quote! {
-            let #private::Ok(#value) = #call.watch(#private::limit(#timeout, #body)).await else {
-                let #why = #call.time_out(#timeout);
-                #timed_out
-            };
-        },
-    };
-    let outcome = outcome(guard, &value);
-    let finish = if guard.falls_back_on_failure {
+    let (call, why, rejected) = (hidden("__call"), hidden("__why"), leave(guard, "Rejected"));
+    let run = run(guard, &body);
+    with_answer(
+        guard,
+        &forward,
         quote! {
-            match #call.finish_or_fall_back(#outcome, #value) {
-                #private::Ok(#value) => return #value,
-                #private::Err(#why) => #why,
-            }
-        }
-    } else {
-        quote!(#call.finish(#outcome); return #value;)
-    };
-    let (reason, answer) = match &guard.fallback {
-        None => (quote!(#why), error(guard, "refuse", &why)),
-        Some(Fallback::Path(path)) => (quote!(_), call_fallback(guard, path, &forward)),
-        Some(Fallback::Closure(closure)) => inline_fallback(&private, closure),
-    };
-    quote! {
-        let #reason = #label: {
-            let mut #call = match #private::Call::admit(#breaker) {
+            let mut #call = match #admit {
                 #private::Ok(#call) => #call,
                 #private::Err(#why) => #rejected,
             };
             #run
-            #finish
-        };
-        #answer
+        },
+    )
+}
+
+/// Puts the answer after `statements`, which reach it through [`leave`].
+pub fn with_answer(guard: &Guard, forward: &TokenStream, statements: TokenStream) -> TokenStream {
+    let (label, (reason, answer)) = (label(), verdict::answer(guard, forward));
+    quote!(let #reason = #label: { #statements }; #answer)
+}
+
+/// What to do with `__why`, which is a `Rejected` or a `TimedOut` as `variant` says.
+pub fn leave(guard: &Guard, variant: &str) -> TokenStream {
+    let (private, label, why) =
+        (private_at(&guard.runtime, Span::call_site()), label(), hidden("__why"));
+    if guard.falls_back_on_failure {
+        let variant = Ident::new(variant, Span::call_site());
+        quote!(break #label #private::Cause::#variant(#why))
+    } else if variant == "TimedOut" {
+        let failed = verdict::failed(guard, variant, &why);
+        quote!(return #failed)
+    } else {
+        quote!(break #label #why)
     }
 }
 
-/// Calls a runtime function that is generic over the return type. Every such call has the same
-/// span, so rustc reports a type that does not fit once.
-fn about_output(guard: &Guard, function: &str, arguments: &TokenStream) -> TokenStream {
-    let span = generated_at(guard.output.span);
-    let (private, function) = (private_at(&guard.runtime, span), Ident::new(function, span));
-    let ty = &guard.output.ty;
-    quote_spanned!(span=> #private::#function::<#ty, _>(#arguments))
-}
-
-/// An `Err` of the return type, from `why` by way of the runtime function `conversion`.
-fn error(guard: &Guard, conversion: &str, why: &Ident) -> TokenStream {
-    let span = generated_at(guard.output.span);
-    let (private, conversion) = (private_at(&guard.runtime, span), Ident::new(conversion, span));
-    about_output(guard, "failed", &quote_spanned!(span=> #private::#conversion(#why)))
-}
-
-fn outcome(guard: &Guard, value: &Ident) -> TokenStream {
-    match &guard.judge {
-        Judge::AnyError => about_output(guard, "any_error", &quote!(&#value)),
-        Judge::FailureIf(test) => about_output(guard, "failure_if", &quote!(&#value, #test)),
-        Judge::Classify(classify) => {
-            let span = generated_at(guard.output.span);
-            let private = private_at(&guard.runtime, span);
-            quote_spanned!(span=> {
-                use #private::AnyValue as _;
-                #private::require_complete(#private::Returned::of(&#value).kind());
-                #private::classify(&#value, #classify)
-            })
+/// Runs `body` as `__call`, gives the verdict, and returns unless a fallback is to answer.
+pub fn run(guard: &Guard, body: &TokenStream) -> TokenStream {
+    let private = private_at(&guard.runtime, Span::call_site());
+    let (call, value, why, ending) =
+        (hidden("__call"), hidden("__value"), hidden("__why"), hidden("__ending"));
+    let (evaluate, judge, kept) =
+        (evaluate(guard, body), verdict::ending(guard, &value), hidden("__kept"));
+    let finish = |ending| match guard.streaming {
+        Some(Streaming::InResult(_)) => quote!(#call.finish_or_keep(#ending, &mut #kept);),
+        _ => quote!(#call.finish(#ending);),
+    };
+    if !guard.falls_back_on_failure {
+        let finish = finish(judge);
+        return quote!(#evaluate #finish return #value;);
+    }
+    let finish = finish(quote!(#ending));
+    quote! {
+        #evaluate
+        let #ending = #judge;
+        #finish
+        match #private::unless_failed(#ending, #value) {
+            #private::Ok(#value) => return #value,
+            #private::Err(#why) => #why,
         }
     }
 }
 
-fn call_fallback(guard: &Guard, path: &Expr, forward: &TokenStream) -> TokenStream {
-    let span = generated_at(path.span());
-    let answer = quote_spanned!(span=> #path(#forward));
+/// Binds `__value` to what `body` gives.
+pub fn evaluate(guard: &Guard, body: &TokenStream) -> TokenStream {
+    let private = private_at(&guard.runtime, Span::call_site());
+    let (call, value, pinned, ty) =
+        (hidden("__call"), hidden("__value"), hidden("__body"), &guard.output.ty);
+    let allow = allow_assignments(guard);
     if matches!(guard.flavour, Flavour::Sync) {
-        return answer;
+        // Clippy would judge the closure's error type apart from the function's, which a trait may
+        // have dictated.
+        return quote!(#allow #[allow(clippy::result_large_err)] let #value = #call.run::<#ty>(#body););
     }
-    let (private, ty) = (private_at(&guard.runtime, span), &guard.output.ty);
-    let (value, future) = (hidden("__value"), hidden("__future"));
-    quote_spanned! {span=>
-        let #future = match #private::Answer::<#ty, _>::now_or_later(#answer) {
-            #private::Ok(#value) => return #value,
-            #private::Err(#future) => #future,
+    // The body is pinned where it is made. Passed by value, a debug build would copy it on the stack
+    // at each step. The braces drop it before the verdict, which matters after a timeout.
+    let watch =
+        |future| quote!({ let #pinned = #private::pin!(#body); #call.watch(#future).await });
+    if guard.timeout.is_none() {
+        let watch = watch(quote!(#pinned));
+        return quote!(#allow let #value = #watch;);
+    }
+    let (timeout, why, timed_out) =
+        (hidden("__timeout"), hidden("__why"), leave(guard, "TimedOut"));
+    let watch = watch(quote!(#private::timeout(#timeout, #pinned)));
+    quote! {
+        #allow let #private::Ok(#value) = (#watch) else {
+            let #why = #call.time_out(#timeout);
+            #timed_out
         };
-        #future.await
     }
 }
 
-/// A closure is not called: its parameter and its body are written in place. That is how it sees
-/// the arguments, may await, and returns what the function returns.
-fn inline_fallback(private: &TokenStream, closure: &ExprClosure) -> (TokenStream, TokenStream) {
-    let (parameter, body) = (closure.inputs.first(), &closure.body);
-    let answer = super::in_own_scope(match &closure.output {
-        ReturnType::Default => quote!(#body),
-        ReturnType::Type(_, ty) => quote!(#private::identity::<#ty>(match () { () => #body })),
-    });
-    (quote!(#parameter), answer)
+/// The compiler does not see that a captured argument's destructor reads its fields.
+pub fn allow_assignments(guard: &Guard) -> Option<TokenStream> {
+    assigns_to_an_owned_argument(guard).then(|| quote!(#[allow(unused_assignments)]))
+}
+
+fn assigns_to_an_owned_argument(guard: &Guard) -> bool {
+    let is_assigned =
+        |name: &Ident| Mentions::of(guard.function.body.statements()).assigns_a_field_of(name);
+    guard.function.signature.inputs.iter().any(|input| match input {
+        FnArg::Receiver(it) => {
+            it.mutability.is_some() && is_assigned(&Ident::new("self", it.self_token.span))
+        }
+        FnArg::Typed(it) => pattern::bindings(&it.pat)
+            .iter()
+            .any(|it| it.mutability.is_some() && is_assigned(&it.ident)),
+    })
+}
+
+fn label() -> Lifetime {
+    Lifetime::new("'__guard", Span::mixed_site())
 }

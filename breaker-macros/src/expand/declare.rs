@@ -11,7 +11,7 @@
 //!         let mut config = DEFAULTS;
 //!         set(&mut config, Opt::threshold, Value::Number(3));
 //!         check_conflicts(&config, Opt::threshold);
-//!         single(Naming::Marker(type_name::<__Here>), config)
+//!         single(Naming::Marker(type_name::<__Here>), config, &__BREAKER)
 //!     };
 //!     submit! { list_single(&__BREAKER) }
 //!     &__BREAKER
@@ -21,17 +21,19 @@
 //! `cargo check`. Evaluation stops at the first bad value, so there is one error.
 
 use super::private_at;
-use crate::check::{Declaration, Shape};
+use crate::check::{Declaration, Guard, Shape};
 use crate::parse::options::{Argument, Kind};
 use crate::tokens::{bare_expr, generated_at, hidden};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::{Expr, ExprLit, ExprUnary, Lit, LitInt, Path, UnOp, spanned::Spanned};
 
-/// `timeout` names the function's timeout constant, if it has one.
+/// `naming` replaces the default name, which is the path of the item around it. `timeout` names the
+/// function's timeout, if that is a constant.
 pub fn declaration(
     runtime: &Path,
     declaration: &Declaration,
+    naming: Option<TokenStream>,
     timeout: Option<&Ident>,
 ) -> TokenStream {
     let private = private_at(runtime, Span::call_site());
@@ -47,12 +49,13 @@ pub fn declaration(
         }
     }
     let mutability = (!sets.is_empty()).then(|| quote!(mut));
-    let (marker, naming) = match &declaration.name {
-        Some(name) => {
+    let (marker, naming) = match (&declaration.name, naming) {
+        (Some(name), _) => {
             let private = private_at(runtime, name.span());
             (None, quote_spanned!(generated_at(name.span())=> #private::name(#name)))
         }
-        None => (
+        (None, Some(naming)) => (None, naming),
+        (None, None) => (
             Some(quote!(
                 struct __Here;
             )),
@@ -60,7 +63,9 @@ pub fn declaration(
         ),
     };
     let (ty, listing, build) = match declaration.shape {
-        Shape::Single => (quote!(Breaker), quote!(list_single), quote!(single(#naming, #config))),
+        Shape::Single => {
+            (quote!(Breaker), quote!(list_single), quote!(single(#naming, #config, &__BREAKER)))
+        }
         Shape::Keyed => {
             let argument = declaration.max_keys.as_ref().map(|argument| amount(runtime, argument));
             let max_keys = argument.unwrap_or_else(|| quote!(#private::MAX_KEYS));
@@ -80,8 +85,32 @@ pub fn declaration(
     })
 }
 
+/// The statements that bind `__timeout`, and the name of a constant with the same value, if any.
+pub fn timeout(guard: &Guard) -> (TokenStream, Option<Ident>) {
+    let Some(argument) = &guard.timeout else { return Default::default() };
+    let (private, timeout) = (private_at(&guard.runtime, Span::call_site()), hidden("__timeout"));
+    let value = &argument.value;
+    let is_constant = match bare_expr(value) {
+        Expr::Lit(_) | Expr::Unary(ExprUnary { op: UnOp::Neg(_), .. }) => true,
+        Expr::Path(path) => {
+            path.path.get_ident().is_some_and(|it| !it.to_string().contains(char::is_lowercase))
+        }
+        _ => false,
+    };
+    if !is_constant {
+        return (quote!(let #timeout: #private::Duration = #value;), None);
+    }
+    let (name, nanos) =
+        (Ident::new("__TIMEOUT", Span::call_site()), amount(&guard.runtime, argument));
+    let statements = quote! {
+        const #name: #private::Duration = #private::Duration::from_nanos(#nanos);
+        let #timeout = #name;
+    };
+    (statements, Some(name))
+}
+
 /// The checked value of an option that is not part of a `Config`, as a constant `u64`.
-pub fn amount(runtime: &Path, argument: &Argument) -> TokenStream {
+fn amount(runtime: &Path, argument: &Argument) -> TokenStream {
     let (span, private, option) = located(runtime, argument);
     let value = value(&private, argument);
     quote_spanned!(span=> #private::amount(#option, #value))

@@ -12,7 +12,7 @@ use syn::{Expr, FnArg, ReceiverKind, spanned::Spanned};
 pub fn hold(guard: &Guard, timeout: Option<&Ident>) -> TokenStream {
     let private = private_at(&guard.runtime, Span::call_site());
     let breaker = match &guard.source {
-        Source::Own(own) => declare::declaration(&guard.runtime, own, timeout),
+        Source::Own(own) => declare::declaration(&guard.runtime, own, None, timeout),
         Source::Shared(breaker) if guard.key.is_some() => {
             let span = generated_at(breaker.span());
             let private = private_at(&guard.runtime, span);
@@ -22,18 +22,31 @@ pub fn hold(guard: &Guard, timeout: Option<&Ident>) -> TokenStream {
             let span = generated_at(breaker.span());
             let private = private_at(&guard.runtime, span);
             // Cloning an `Arc` is a write that every thread shares, so it is avoided where it can be.
-            let method = if can_borrow(guard, breaker) { "borrow" } else { "hold" };
+            let method = if outlives_the_function(guard) || can_borrow(guard, breaker) {
+                "borrow"
+            } else {
+                "hold"
+            };
             let method = Ident::new(method, span);
             quote_spanned!(span=> #private::Source::#method(&(#breaker)))
         }
     };
-    match &guard.key {
+    let breaker = match &guard.key {
         Some(key) => {
             let key = quote_spanned!(generated_at(key.span())=> &(#key));
             quote!(#private::KeyedBreaker::get(#breaker, #key))
         }
         None => breaker,
+    };
+    if outlives_the_function(guard) {
+        quote!(#private::owned(&*#private::identity(#breaker)))
+    } else {
+        breaker
     }
+}
+
+fn outlives_the_function(guard: &Guard) -> bool {
+    matches!(guard.flavour, Flavour::Future(..)) || guard.streaming.is_some()
 }
 
 /// Whether `place` can stay borrowed while the body runs. It can if it is a static, or if it is
@@ -46,8 +59,7 @@ fn can_borrow(guard: &Guard, place: &Expr) -> bool {
     };
     let inputs = &guard.function.signature.inputs;
     match root.and_then(|root| inputs.iter().find(|input| binds(input, root))) {
-        // A returned future may outlive the arguments.
-        Some(input) => is_shared_borrow(input) && !matches!(guard.flavour, Flavour::AsyncTail(_)),
+        Some(input) => is_shared_borrow(input),
         None => true,
     }
 }

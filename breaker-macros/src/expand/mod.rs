@@ -1,36 +1,29 @@
 //! The last stage: writes out a checked plan. It cannot fail.
 
 mod arguments;
+mod block;
 mod call;
 mod declare;
+mod future;
 mod hold;
+mod stream;
+mod verdict;
 
-use crate::check::{Fallback, Flavour, Guard, Judge, Source};
-use crate::parse::function::{Block, Function};
+use crate::check::{Fallback, Flavour, Guard, Judge, Source, Streaming};
+use crate::parse::function::Function;
 use crate::parse::mentions::Mentions;
-use crate::tokens::{generated_at, hidden, map_leaves};
+use crate::tokens::{generated_at, group, hidden, map_leaves};
 use arguments::{Arguments, Needs, Passing};
+pub use block::block;
 pub use declare::declaration;
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Delimiter, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::Path;
 
 pub fn guard(guard: Guard) -> TokenStream {
     let Function { attributes, visibility, signature, inner_attributes, body } = &guard.function;
     let mut signature = signature.clone();
-    let block = match &guard.flavour {
-        Flavour::AsyncTail(tail) => &tail.block,
-        Flavour::Sync | Flavour::Async(_) => body,
-    };
-    let keeps_arguments =
-        guard.falls_back_on_failure || hold::needs_an_argument(&guard, judge_tokens(&guard));
-    let (passing, moves) = match (&guard.flavour, keeps_arguments) {
-        (Flavour::Sync, false) => (Passing::IntoClosure, false),
-        (Flavour::Async(_), false) => (Passing::IntoFuture, true),
-        (Flavour::Async(_), true) => (Passing::BorrowedByFuture, false),
-        (Flavour::AsyncTail(tail), false) => (Passing::AsNeeded, tail.is_move),
-        (Flavour::Sync | Flavour::AsyncTail(_), true) => (Passing::AsNeeded, false),
-    };
+    let passing = passing(&guard);
     let Arguments { outside, inside, forward } = arguments::arrange(
         &mut signature,
         &Needs {
@@ -44,38 +37,69 @@ pub fn guard(guard: Guard) -> TokenStream {
         },
     );
 
-    let timeout_name = Ident::new("__TIMEOUT", Span::call_site());
-    let timeout = guard.timeout.as_ref().map(|_| &timeout_name);
-    let timeout_constant = guard.timeout.as_ref().map(|argument| {
-        let nanos = declare::amount(&guard.runtime, argument);
-        quote!(const #timeout_name: ::core::primitive::u64 = #nanos;)
-    });
-    let (breaker, hold) = (hidden("__breaker"), hold::hold(&guard, timeout));
-    let guarded_body = guarded_body(&guard, block, &inside, moves);
-    let parts = call::Parts { breaker: &breaker, body: guarded_body, timeout, forward };
-    let call = call::guarded_call(&guard, parts);
-    let setup = quote!(#timeout_constant #outside let #breaker = #hold;);
-    let statements = match &guard.flavour {
-        Flavour::Sync | Flavour::Async(None) => quote!(#setup #call),
-        Flavour::Async(Some(wrapper)) => wrapper.wrap(&mut signature, quote!(#setup #call)),
-        Flavour::AsyncTail(tail) => {
-            let rest = tail.with(quote!(async move { #call }));
-            quote!(#setup #rest)
+    let private = private_at(&guard.runtime, Span::call_site());
+    let (breaker, (timeout, timeout_constant)) = (hidden("__breaker"), declare::timeout(&guard));
+    let hold = hold::hold(&guard, timeout_constant.as_ref());
+    let admit = if guard.is_in_block { quote!(admit_method) } else { quote!(admit) };
+    let admit = quote!(#private::Call::#admit(#breaker));
+    let parts = call::Parts { admit, body: guarded_body(&guard, &inside, passing), forward };
+    let call = match (&guard.flavour, guard.streaming) {
+        (Flavour::Future(wrapper, returned), _) => {
+            future::guarded_future(&guard, *wrapper, returned, parts)
         }
+        (_, Some(Streaming::Alone(wrapper))) => stream::guarded_stream(&guard, wrapper, parts),
+        _ => stream::watch_in_result(&guard, call::guarded_call(&guard, parts)),
     };
+    let mut statements = quote!(#outside #timeout let #breaker = #hold; #call);
+    if let Flavour::Async(Some(wrapper)) = &guard.flavour {
+        statements = wrapper.wrap(&mut signature, statements);
+    }
     let body = body.with(quote!(#(#inner_attributes)* #statements)).braces;
     quote!(#(#attributes)* #visibility #signature #body)
 }
 
-/// The user's block as a closure, or as an async block with its return type made known.
-fn guarded_body(guard: &Guard, block: &Block, prelude: &TokenStream, moves: bool) -> TokenStream {
-    let (private, ty) = (private_at(&guard.runtime, Span::call_site()), &guard.output.ty);
-    let body = in_own_scope(block.braces.to_token_stream());
-    if matches!(guard.flavour, Flavour::Sync) {
-        return quote!(|| { #prelude #body });
+fn passing(guard: &Guard) -> Passing {
+    let mut after_the_body = judge_tokens(guard);
+    guard.map_err.as_ref().filter(|_| guard.timeout.is_some()).to_tokens(&mut after_the_body);
+    let fallback = guard.fallback.as_ref().filter(|_| guard.falls_back_on_failure);
+    if let Some(Fallback::Closure(closure)) = fallback {
+        closure.body.to_tokens(&mut after_the_body);
     }
-    let capture = moves.then(|| quote!(move));
-    quote!(async #capture { if false { return #private::never::<#ty>(); } #prelude #body })
+    let keeps_arguments = matches!(fallback, Some(Fallback::Path(_)))
+        || hold::needs_an_argument(guard, after_the_body);
+    match (matches!(guard.flavour, Flavour::Async(_)), keeps_arguments) {
+        (false, false) => Passing::IntoClosure,
+        (false, true) => Passing::AsNeeded,
+        (true, false) => Passing::IntoFuture,
+        (true, true) => Passing::BorrowedByFuture,
+    }
+}
+
+/// The user's block as a closure or an async block. Its braces take the span of the user's own,
+/// without which no line of it would appear in a coverage report.
+fn guarded_body(guard: &Guard, prelude: &TokenStream, passing: Passing) -> TokenStream {
+    let braces = &guard.function.body.braces;
+    let body = in_own_scope(braces.to_token_stream());
+    if matches!(guard.flavour, Flavour::Async(_)) {
+        return async_block(
+            guard,
+            passing == Passing::IntoFuture,
+            braces.span(),
+            quote!(#prelude #body),
+        );
+    }
+    let block = group(Delimiter::Brace, braces.span(), quote!(#prelude #body));
+    // A borrowed `self` would not live long enough where `Self` is itself a reference.
+    let capture = (passing == Passing::IntoClosure).then(|| quote!(move));
+    quote!(#capture || #block)
+}
+
+/// An async block whose output is known to be the judged type, so that `?` and coercions work in it.
+fn async_block(guard: &Guard, moves: bool, span: Span, statements: TokenStream) -> TokenStream {
+    let (private, ty) = (private_at(&guard.runtime, Span::call_site()), &guard.output.ty);
+    let statements = quote!(if false { return #private::never::<#ty>(); } #statements);
+    let (capture, block) = (moves.then(|| quote!(move)), group(Delimiter::Brace, span, statements));
+    quote!(async #capture #block)
 }
 
 /// A match arm is the one place for the user's expression that drops its temporaries before our
@@ -95,6 +119,8 @@ fn judge_tokens(guard: &Guard) -> TokenStream {
 fn option_tokens(guard: &Guard) -> TokenStream {
     let mut tokens = judge_tokens(guard);
     guard.key.to_tokens(&mut tokens);
+    guard.map_err.to_tokens(&mut tokens);
+    guard.timeout.as_ref().map(|timeout| &timeout.value).to_tokens(&mut tokens);
     if let Source::Shared(breaker) = &guard.source {
         breaker.to_tokens(&mut tokens);
     }

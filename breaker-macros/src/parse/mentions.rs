@@ -1,6 +1,6 @@
 //! The variables that unparsed tokens may refer to. It errs on the side of "may".
 
-use proc_macro2::{Ident, TokenStream, TokenTree};
+use proc_macro2::{Ident, Spacing, TokenStream, TokenTree};
 use std::collections::HashSet;
 use syn::ext::IdentExt;
 
@@ -9,6 +9,8 @@ pub struct Mentions {
     all: HashSet<String>,
     /// Those in the pattern of a `let`.
     rebound: HashSet<String>,
+    /// Those that have a field on the left of an `=`.
+    assigned: HashSet<String>,
 }
 
 impl Mentions {
@@ -30,6 +32,10 @@ impl Mentions {
         self.rebound.contains(&spelling(variable))
     }
 
+    pub fn assigns_a_field_of(&self, variable: &Ident) -> bool {
+        self.assigned.contains(&spelling(variable))
+    }
+
     /// Whether the tokens do nothing but pass `variable` along.
     pub fn is_only(&self, variable: &Ident) -> bool {
         self.has(variable)
@@ -38,7 +44,21 @@ impl Mentions {
 
     fn scan(&mut self, tokens: TokenStream, is_all_pattern: bool) {
         let (mut dots, mut in_pattern) = (0, is_all_pattern);
+        // The variable that the current chain of fields starts at.
+        let mut root = None;
         for token in tokens {
+            match &token {
+                TokenTree::Ident(ident) if dots != 1 => root = Some((spelling(ident), false)),
+                TokenTree::Punct(punct) if punct.as_char() == '.' => {
+                    root.iter_mut().for_each(|it| it.1 = true)
+                }
+                TokenTree::Punct(punct) if punct.spacing() == Spacing::Joint => {}
+                TokenTree::Punct(punct) if punct.as_char() == '=' => {
+                    self.assigned.extend(root.take().filter(|it| it.1).map(|it| it.0));
+                }
+                TokenTree::Punct(_) | TokenTree::Group(_) => root = None,
+                TokenTree::Ident(_) | TokenTree::Literal(_) => {}
+            }
             match &token {
                 TokenTree::Group(group) => self.scan(group.stream(), in_pattern),
                 // After one dot it is a field; after two, the end of a range.

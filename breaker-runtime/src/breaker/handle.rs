@@ -1,6 +1,6 @@
 //! One type for a static breaker and for one that was made at run time.
 
-use super::instance::Breaker;
+use super::instance::{Breaker, Origin};
 use std::{ops::Deref, sync::Arc};
 
 /// A static or shared breaker. It derefs to [`Breaker`], and keeps it alive.
@@ -11,6 +11,18 @@ pub struct Handle(Pointer);
 enum Pointer {
     Static(&'static Breaker),
     Shared(Arc<Breaker>),
+}
+
+impl Breaker {
+    #[inline]
+    pub(crate) fn handle(&self) -> Handle {
+        match &self.origin {
+            Origin::Declared(_, itself) => Handle::from(*itself),
+            Origin::Shared(_, itself) => {
+                itself.upgrade().expect("it is borrowed, so it lives").into()
+            }
+        }
+    }
 }
 
 impl Deref for Handle {

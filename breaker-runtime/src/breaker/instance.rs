@@ -9,7 +9,8 @@ use crate::environment::{Environment, SandboxCopy};
 use crate::machine::{Machine, Snapshot, Source, State, Totals};
 use crate::sync::const_unless_loom;
 use once_cell::sync::OnceCell;
-use std::{fmt, mem, panic::Location, sync::Arc};
+use std::sync::{Arc, Weak};
+use std::{fmt, mem, panic::Location};
 
 /// Watches one dependency, and refuses calls to it while it is failing.
 ///
@@ -29,32 +30,38 @@ pub struct Breaker {
     pub(crate) engine: Engine,
     name: OnceCell<Name>,
     pub(crate) site: Site,
-    origin: Origin,
+    pub(super) origin: Origin,
     pub(crate) listeners: Listeners,
 }
 
 /// Where in the source a breaker was declared or made.
 pub(crate) type Site = &'static Location<'static>;
 
-/// How a breaker came to be, and so what must happen when it is dropped.
-pub(crate) enum Origin {
+/// How a breaker came to be. Each kind points to the breaker itself, so that a plain reference can
+/// give a [`Handle`](super::Handle).
+pub(super) enum Origin {
     /// A static. Its name is worked out on first use.
-    Declared(Naming),
-    /// From [`Breaker::new`]. The function takes it out of the registry.
-    Created(fn(&Breaker)),
-    /// One of a group, such as one key's breaker. The group keeps its totals.
-    Member(Arc<RetiredTotals>),
-    SandboxCopy,
+    Declared(Naming, &'static Breaker),
+    Shared(Owner, Weak<Breaker>),
+}
+
+/// Who must hear of it when a shared breaker is dropped.
+pub(crate) enum Owner {
+    /// It is from [`Breaker::new`]. The function takes it out of the registry.
+    Registry(fn(&Breaker)),
+    /// It is one of a group, such as one key's breaker. The group keeps its totals.
+    Group(Arc<RetiredTotals>),
+    Sandbox,
 }
 
 impl Breaker {
     const_unless_loom! {
-        pub(crate) fn declared(naming: Naming, site: Site, config: Config) -> Self {
+        pub(crate) fn declared(naming: Naming, site: Site, config: Config, itself: &'static Self) -> Self {
             Self {
                 engine: Engine::new(config, Environment::real(), true),
                 name: OnceCell::new(),
                 site,
-                origin: Origin::Declared(naming),
+                origin: Origin::Declared(naming, itself),
                 listeners: Listeners::new(),
             }
         }
@@ -63,14 +70,20 @@ impl Breaker {
     pub(crate) fn named(
         name: Name,
         site: Site,
-        origin: Origin,
+        owner: Owner,
         config: Config,
         environment: Environment,
-    ) -> Self {
+    ) -> Arc<Self> {
         // A group may have thousands of members, whose size must not grow with the thread count.
-        let counts_per_thread = !matches!(origin, Origin::Member(_));
+        let counts_per_thread = !matches!(owner, Owner::Group(_));
         let engine = Engine::new(config, environment, counts_per_thread);
-        Self { engine, name: OnceCell::with_value(name), site, origin, listeners: Listeners::new() }
+        Arc::new_cyclic(|itself| Self {
+            engine,
+            name: OnceCell::with_value(name),
+            site,
+            origin: Origin::Shared(owner, itself.clone()),
+            listeners: Listeners::new(),
+        })
     }
 
     /// Its name in errors, logs and [`find`](crate::find).
@@ -155,7 +168,7 @@ impl Breaker {
     pub(crate) fn sandbox_copy(&self) -> SandboxCopy<Self> {
         self.engine.environment.sandbox_copy(|environment| {
             let (name, config) = (self.shareable_name().clone(), self.engine.config.clone());
-            Self::named(name, self.site, Origin::SandboxCopy, config, environment)
+            Self::named(name, self.site, Owner::Sandbox, config, environment)
         })
     }
 
@@ -163,7 +176,7 @@ impl Breaker {
     pub(crate) fn shareable_name(&self) -> &Name {
         self.name.get_or_init(|| match self.origin {
             // This happens once for each static, so the leak cannot grow.
-            Origin::Declared(naming) => Name::Static(Box::leak(Box::new(naming.resolve()))),
+            Origin::Declared(naming, _) => Name::Static(Box::leak(Box::new(naming.resolve()))),
             _ => unreachable!("every other breaker is made with its name"),
         })
     }
@@ -172,9 +185,9 @@ impl Breaker {
 impl Drop for Breaker {
     fn drop(&mut self) {
         match &self.origin {
-            Origin::Created(unregister) => unregister(self),
-            Origin::Member(retired) => retired.add(self.take_totals()),
-            Origin::Declared(_) | Origin::SandboxCopy => {}
+            Origin::Shared(Owner::Registry(unregister), _) => unregister(self),
+            Origin::Shared(Owner::Group(retired), _) => retired.add(self.take_totals()),
+            Origin::Declared(..) | Origin::Shared(Owner::Sandbox, _) => {}
         }
     }
 }

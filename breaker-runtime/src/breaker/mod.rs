@@ -11,7 +11,7 @@ pub(crate) use events::{BuiltInListener, Listener};
 pub use events::{Event, Subscription, subscribe};
 pub use handle::Handle;
 pub use instance::Breaker;
-pub(crate) use instance::{Origin, Site};
+pub(crate) use instance::{Owner, Site};
 pub(crate) use name::Name;
 pub use name::Naming;
 pub(crate) use registry::{Entry, Group, OnRetire, entries, unsorted};

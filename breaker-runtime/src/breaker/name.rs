@@ -42,12 +42,16 @@ pub enum Naming {
     Given(&'static str),
     /// From the `type_name` of an item that the macro puts inside the function or static.
     Marker(fn() -> &'static str),
+    /// From the type of an `impl` block, and its trait if it has one.
+    Block(fn() -> &'static str, Option<&'static str>),
 }
 
 impl Naming {
     pub(crate) fn resolve(self) -> String {
         match self {
             Self::Given(name) => name.to_owned(),
+            Self::Block(type_name, None) => type_name().to_owned(),
+            Self::Block(type_name, Some(of_trait)) => format!("<{} as {of_trait}>", type_name()),
             Self::Marker(type_name) => {
                 let path = type_name();
                 let enclosing = path.rsplit_once("::").map_or(path, |(enclosing, _)| enclosing);

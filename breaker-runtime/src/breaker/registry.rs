@@ -1,7 +1,7 @@
 //! Every breaker in the process, by name.
 
 use super::handle::Handle;
-use super::instance::{Breaker, Origin, Site};
+use super::instance::{Breaker, Owner, Site};
 use super::name::Name;
 use crate::machine::Totals;
 use crate::{config::Config, environment::Environment, sync::unpoisoned};
@@ -57,8 +57,8 @@ impl Breaker {
     #[track_caller]
     pub fn new(name: impl Into<String>, config: Config) -> Arc<Self> {
         let (name, site) = (Name::intern(name.into()), Location::caller());
-        let origin = Origin::Created(unregister);
-        let breaker = Arc::new(Self::named(name, site, origin, config, Environment::real()));
+        let breaker =
+            Self::named(name, site, Owner::Registry(unregister), config, Environment::real());
         unpoisoned(CREATED.lock()).insert(Arc::as_ptr(&breaker).addr(), Arc::downgrade(&breaker));
         breaker
     }

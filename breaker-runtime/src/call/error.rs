@@ -86,6 +86,26 @@ impl From<TimedOut> for io::Error {
     }
 }
 
+/// What `map_err` turns into the function's own error.
+#[derive(Clone, Debug)]
+pub enum BreakerError {
+    /// The body never ran.
+    Rejected(Rejected),
+    /// The body was dropped part-way, and may have taken effect.
+    TimedOut(TimedOut),
+}
+
+impl fmt::Display for BreakerError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Rejected(rejected) => rejected.fmt(f),
+            Self::TimedOut(timed_out) => timed_out.fmt(f),
+        }
+    }
+}
+
+impl Error for BreakerError {}
+
 /// Why a fallback with `fallback_on = "failure"` runs. `R` is the function's return type.
 #[derive(Clone, Debug)]
 #[non_exhaustive]

@@ -4,7 +4,8 @@
 //! once while awaiting it.
 
 use super::{Call, Rejected};
-use crate::{breaker::Breaker, machine::Ending};
+use crate::breaker::Breaker;
+use crate::machine::{Ending, Outcome};
 use pin_project_lite::pin_project;
 use std::task::{Context, Poll};
 use std::{ops::Deref, pin::Pin};
@@ -38,23 +39,26 @@ impl<B: Deref<Target = Breaker>, F: Future> Future for Watched<'_, B, F> {
 }
 
 pin_project! {
-    pub(crate) struct CallAsync<'a, F> {
+    pub(crate) struct CallAsync<'a, F, J> {
         #[pin]
         body: F,
+        classify: J,
         breaker: &'a Breaker,
         // This is `Some` between polls, once the call has been admitted.
         call: Option<Call<&'a Breaker>>,
     }
 }
 
-impl<'a, F> CallAsync<'a, F> {
+impl<'a, F, J> CallAsync<'a, F, J> {
     #[inline]
-    pub(crate) fn new(breaker: &'a Breaker, body: F) -> Self {
-        Self { body, breaker, call: None }
+    pub(crate) fn new(breaker: &'a Breaker, body: F, classify: J) -> Self {
+        Self { body, classify, breaker, call: None }
     }
 }
 
-impl<T, E: From<Rejected>, F: Future<Output = Result<T, E>>> Future for CallAsync<'_, F> {
+impl<T, E: From<Rejected>, F: Future<Output = Result<T, E>>, J: FnMut(&F::Output) -> Outcome> Future
+    for CallAsync<'_, F, J>
+{
     type Output = F::Output;
 
     #[inline]
@@ -67,7 +71,7 @@ impl<T, E: From<Rejected>, F: Future<Output = Result<T, E>>> Future for CallAsyn
         };
         let poll = call.poll(|| this.body.poll(cx));
         match &poll {
-            Poll::Ready(result) => call.finish(Ending::of(result)),
+            Poll::Ready(result) => call.finish(Ending::Finished((this.classify)(result))),
             Poll::Pending => *this.call = Some(call),
         }
         poll

@@ -2,8 +2,8 @@
 
 use super::future::CallAsync;
 use super::{Call, OwnedPermit, Permit, Rejected};
-use crate::{breaker::Breaker, machine::Ending};
-use std::sync::Arc;
+use crate::breaker::Breaker;
+use crate::machine::{Ending, Outcome};
 
 impl Breaker {
     /// Asks to make one call, whose outcome you then [record](Permit::record).
@@ -22,8 +22,8 @@ impl Breaker {
     ///
     /// [`Rejected`] if the call must not be made.
     #[inline]
-    pub fn acquire_owned(self: Arc<Self>) -> Result<OwnedPermit, Rejected> {
-        Call::admit(self).map(OwnedPermit)
+    pub fn acquire_owned(&self) -> Result<OwnedPermit, Rejected> {
+        Call::admit(self.handle()).map(OwnedPermit)
     }
 
     /// Runs `body` if the breaker admits it. Every `Err`, and a panic, counts as a failure.
@@ -33,9 +33,23 @@ impl Breaker {
     /// The body's own error, or the refusal as an `E`.
     #[inline]
     pub fn call<T, E: From<Rejected>>(&self, body: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+        self.call_with(Outcome::of, body)
+    }
+
+    /// [`call`](Self::call), where `classify` judges the result.
+    ///
+    /// # Errors
+    ///
+    /// The body's own error, or the refusal as an `E`.
+    #[inline]
+    pub fn call_with<T, E: From<Rejected>>(
+        &self,
+        classify: impl FnOnce(&Result<T, E>) -> Outcome,
+        body: impl FnOnce() -> Result<T, E>,
+    ) -> Result<T, E> {
         let mut call = Call::admit(self)?;
         let result = call.run(body);
-        call.finish(Ending::of(&result));
+        call.finish(Ending::Finished(classify(&result)));
         result
     }
 
@@ -45,6 +59,16 @@ impl Breaker {
         &self,
         body: impl Future<Output = Result<T, E>>,
     ) -> impl Future<Output = Result<T, E>> {
-        CallAsync::new(self, body)
+        self.call_async_with(Outcome::of, body)
+    }
+
+    /// [`call_with`](Self::call_with) for a future. It is admitted when first polled.
+    #[inline]
+    pub fn call_async_with<T, E: From<Rejected>>(
+        &self,
+        classify: impl FnMut(&Result<T, E>) -> Outcome,
+        body: impl Future<Output = Result<T, E>>,
+    ) -> impl Future<Output = Result<T, E>> {
+        CallAsync::new(self, body, classify)
     }
 }

@@ -4,15 +4,19 @@
 
 #![expect(improper_ctypes_definitions, reason = "only Rust calls these functions")]
 
+mod deferred;
 mod error;
 mod future;
 mod methods;
 mod nesting;
 mod permit;
+mod stream;
 
-pub use error::{Cause, Rejected, TimedOut};
+pub use error::{BreakerError, Cause, Rejected, TimedOut};
 pub use future::Watched;
 pub use permit::{OwnedPermit, Permit};
+pub(crate) use stream::Ongoing;
+pub use stream::{Always, FailureIf, Judged};
 
 use crate::breaker::Breaker;
 use crate::engine::Access;
@@ -24,6 +28,8 @@ use std::{ops::Deref, task::Poll};
 /// What dropping the call would mean right now.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Progress {
+    /// It is in a future or stream that nobody has polled.
+    Unpolled,
     /// It is between polls, so the caller gave up.
     Idle,
     /// Its body or classifier is running, so one of them panicked.
@@ -66,6 +72,20 @@ impl<B: Deref<Target = Breaker>> Call<B> {
         Ok(Self { breaker, sandbox_copy, ticket, progress: Progress::Idle, tracks_nesting })
     }
 
+    /// [`admit`](Self::admit) for a method of a guarded `impl` block. Where one of them calls
+    /// another, the inner one is part of the outer call, and is neither refused nor counted.
+    #[inline(always)]
+    pub fn admit_method(breaker: B) -> Result<Self, Rejected> {
+        let sandbox_copy = breaker.sandbox_copy();
+        if nesting::within(sandbox_copy.or(&breaker)) != Within::Nothing {
+            let (ticket, progress) = (Ticket::inner(), Progress::Idle);
+            return Ok(Self { breaker, sandbox_copy, ticket, progress, tracks_nesting: true });
+        }
+        let mut call = Self::admit(breaker)?;
+        call.tracks_nesting = true;
+        Ok(call)
+    }
+
     /// Runs the body, or one poll of it.
     #[inline(always)]
     pub fn run<R>(&mut self, body: impl FnOnce() -> R) -> R {
@@ -76,14 +96,6 @@ impl<B: Deref<Target = Breaker>> Call<B> {
             None
         };
         body()
-    }
-
-    /// Runs the code that makes the future of a call, before any poll.
-    #[inline(always)]
-    pub(crate) fn prepare<F>(&mut self, make_future: impl FnOnce() -> F) -> F {
-        let future = self.run(make_future);
-        self.progress = Progress::Idle;
-        future
     }
 
     #[inline(always)]
@@ -123,6 +135,7 @@ impl<B: Deref<Target = Breaker>> Drop for Call<B> {
         if self.progress != Progress::Finished {
             let ending = match self.progress {
                 Progress::Running => Ending::Finished(Outcome::Failure),
+                Progress::Unpolled => Ending::NeverPolled,
                 _ => Ending::Dropped,
             };
             let Ticket { stamp, started, waiting_since } = self.ticket;
@@ -184,6 +197,9 @@ extern "C" fn finish_slow(
     waiting_since: Moment,
     ending: Ending,
 ) {
+    if stamp.is(Role::Inner) {
+        return;
+    }
     // The slot goes back first, so that a slow listener cannot keep it.
     breaker.engine.give_back_slot(stamp);
     let ticket = Ticket { stamp, started, waiting_since };

@@ -26,9 +26,13 @@ pub(super) struct Nesting(());
 
 impl Nesting {
     /// `None` at thread exit, once the list is gone.
-    #[cold]
+    #[inline(never)]
     pub(super) fn enter(breaker: &Breaker, stamp: Stamp) -> Option<Self> {
-        let within = if stamp.is(Role::Ordinary) { Within::SlotHolder } else { Within::Trial };
+        let within = if stamp.is(Role::Ordinary) || stamp.is(Role::Inner) {
+            Within::Call
+        } else {
+            Within::Trial
+        };
         ENTERED.try_with(|list| list.borrow_mut().push((breaker, within))).ok().map(Self)
     }
 }
@@ -40,7 +44,7 @@ impl Drop for Nesting {
     }
 }
 
-#[cold]
+#[inline(never)]
 fn leave() {
     ENTERED.with(|list| list.borrow_mut().pop());
 }

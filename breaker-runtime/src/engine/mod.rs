@@ -146,17 +146,24 @@ impl Engine {
     pub(crate) fn succeed(&self, ticket: Ticket, is_business_error: bool) -> bool {
         let is_counted = self.gate.can_skip_lock(ticket, !is_business_error, &self.environment)
             && self.counters.count_success(ticket.stamp.without_flags());
-        if let Some(since) = ticket.timed_from().filter(|_| is_counted) {
-            let (timings, writers) = self.counters.timings();
-            timings.add_in_flight(-1, writers);
-            if !is_business_error {
-                // Both ends are read from the same clock, so that its lag cancels out.
-                let is_exact = since == ticket.started;
-                let now = if is_exact { self.environment.now() } else { self.wait_clock() };
-                timings.record(now.since(since), Slowest::new(now, now.since(since)), writers);
-            }
+        if is_counted {
+            self.stop_timing(ticket, !is_business_error);
         }
         is_counted
+    }
+
+    /// A timed call has had its answer, and is no longer in flight.
+    #[inline]
+    pub(crate) fn stop_timing(&self, ticket: Ticket, teaches_latency: bool) {
+        let Some(since) = ticket.timed_from() else { return };
+        let (timings, writers) = self.counters.timings();
+        timings.add_in_flight(-1, writers);
+        if teaches_latency {
+            // Both ends are read from the same clock, so that its lag cancels out.
+            let now =
+                if since == ticket.started { self.environment.now() } else { self.wait_clock() };
+            timings.record(now.since(since), Slowest::new(now, now.since(since)), writers);
+        }
     }
 
     /// Brings the machine up to date and runs `act` on it. Also says whether there are changes to

@@ -2,7 +2,7 @@
 
 use super::clock;
 use crate::machine::Moment;
-use std::marker::PhantomData;
+use std::{marker::PhantomData, sync::Arc};
 
 #[derive(Debug)]
 pub(crate) struct Environment;
@@ -40,7 +40,7 @@ impl Environment {
     }
 
     #[inline(always)]
-    pub(crate) fn sandbox_copy<T>(&self, _copy: impl FnOnce(Self) -> T) -> SandboxCopy<T> {
+    pub(crate) fn sandbox_copy<T>(&self, _copy: impl FnOnce(Self) -> Arc<T>) -> SandboxCopy<T> {
         SandboxCopy(PhantomData)
     }
 

@@ -16,6 +16,9 @@ thread_local! {
     pub(crate) static ENTERED: RefCell<Vec<Arc<SandboxState>>> = const { RefCell::new(Vec::new()) };
 }
 
+/// Finds the sandbox of a thread that has entered none, if its async runtime is in one.
+pub(crate) static OF_THIS_RUNTIME: OnceCell<fn() -> Option<Arc<SandboxState>>> = OnceCell::new();
+
 #[derive(Debug, Default)]
 pub(crate) struct SandboxState {
     /// The copies of breakers, by the identity of their originals.
@@ -25,7 +28,8 @@ pub(crate) struct SandboxState {
 
 impl SandboxState {
     fn of_this_thread() -> Option<Arc<Self>> {
-        ENTERED.try_with(|entered| entered.borrow().last().cloned()).ok().flatten()
+        let entered = ENTERED.try_with(|entered| entered.borrow().last().cloned()).ok().flatten();
+        entered.or_else(|| OF_THIS_RUNTIME.get()?())
     }
 }
 
@@ -117,7 +121,7 @@ impl Environment {
     /// first use. It is empty if this thread is not in a sandbox.
     pub(crate) fn sandbox_copy<T: Any + Send + Sync>(
         &self,
-        copy: impl FnOnce(Self) -> T,
+        copy: impl FnOnce(Self) -> Arc<T>,
     ) -> SandboxCopy<T> {
         static NEXT_IDENTITY: AtomicU64 = AtomicU64::new(0);
         let (Self::Real { identity }, Some(sandbox)) = (self, SandboxState::of_this_thread())
@@ -133,7 +137,7 @@ impl Environment {
     pub(crate) fn sandbox_global<T: Any + Default + Send + Sync>(&self) -> SandboxCopy<T> {
         match self {
             Self::Real { .. } => SandboxCopy(None),
-            Self::Simulated(simulation) => simulation.globals.get(TypeId::of::<T>(), T::default),
+            Self::Simulated(simulation) => simulation.globals.get(TypeId::of::<T>(), Arc::default),
         }
     }
 }
@@ -159,9 +163,9 @@ impl<K> Default for Store<K> {
 }
 
 impl<K: Hash + Eq> Store<K> {
-    fn get<T: Any + Send + Sync>(&self, key: K, make: impl FnOnce() -> T) -> SandboxCopy<T> {
+    fn get<T: Any + Send + Sync>(&self, key: K, make: impl FnOnce() -> Arc<T>) -> SandboxCopy<T> {
         let mut values = unpoisoned(self.0.lock());
-        let value = values.entry(key).or_insert_with(|| Arc::new(make()));
+        let value = values.entry(key).or_insert_with(|| make());
         SandboxCopy(Arc::clone(value).downcast().ok())
     }
 }

@@ -1,22 +1,18 @@
 //! The `timeout` option.
 
-use crate::machine::Ending;
-use crate::{Breaker, Outcome, TimedOut, call::Call};
+use crate::breaker::Breaker;
+use crate::call::{Call, TimedOut};
+use crate::machine::{Ending, Outcome};
 use std::{ops::Deref, time::Duration};
-
-/// Drops `body` after `nanos`.
-#[inline]
-pub fn limit<F: Future>(nanos: u64, body: F) -> tokio::time::Timeout<F> {
-    tokio::time::timeout(Duration::from_nanos(nanos), body)
-}
+pub use tokio::time::timeout;
 
 impl<B: Deref<Target = Breaker>> Call<B> {
-    /// Gives the verdict on a body that was dropped after `nanos`.
+    /// Gives the verdict on a body that was dropped `after` this long.
     #[cold]
-    pub fn time_out(&mut self, nanos: u64) -> TimedOut {
+    pub fn time_out(&mut self, after: Duration) -> TimedOut {
         let name = self.breaker().shareable_name().clone();
         self.finish(Ending::Finished(Outcome::Failure));
-        TimedOut { name, after: Duration::from_nanos(nanos) }
+        TimedOut { name, after }
     }
 }
 
@@ -24,7 +20,8 @@ impl<B: Deref<Target = Breaker>> Call<B> {
 #[diagnostic::on_unimplemented(
     message = "a timeout cannot be returned as `{Self}`",
     label = "this error type has no `From<TimedOut>`",
-    note = "add `impl From<breaker_runtime::TimedOut> for {Self}`, or answer timeouts with `fallback_on = \"failure\"`"
+    note = "build it with `map_err = |why| ...`, or answer timeouts with `fallback_on = \"failure\"`",
+    note = "for a type of your own, you can also implement `From<breaker_runtime::TimedOut>`"
 )]
 pub trait FromTimedOut {
     /// `From::from`.

@@ -72,7 +72,7 @@ impl Machine {
         let total = match (sample, ending) {
             (Some(Sample { failed: true, .. }), _) => &mut self.totals.failures,
             (Some(_), _) => &mut self.totals.successes,
-            (None, Ending::Dropped) => &mut self.totals.cancelled,
+            (None, Ending::Dropped | Ending::NeverPolled) => &mut self.totals.cancelled,
             (None, _) => &mut self.totals.ignored,
         };
         *total += 1;
@@ -107,11 +107,11 @@ impl Machine {
 
     /// What the call says about the dependency, if anything.
     fn judge(&mut self, ticket: Ticket, ending: Ending, decides: bool) -> Option<Sample> {
-        let slow = self.rules.slow_call.is_some_and(|limit| self.now.since(ticket.started) > limit);
+        let slow = self.is_slow(ticket);
         let sample = |failed, slow| Some(Sample { failed, slow, unanswered: None });
         match ending {
             _ if ticket.stamp.is(Role::Nested) => None,
-            Ending::Finished(Outcome::Ignored) => None,
+            Ending::Finished(Outcome::Ignored) | Ending::NeverPolled => None,
             Ending::Finished(_) => {
                 sample(ending.is_failure() || (slow && self.rules.slow_rate.is_none()), slow)
             }
@@ -125,6 +125,10 @@ impl Machine {
                 }
             },
         }
+    }
+
+    pub(super) fn is_slow(&self, ticket: Ticket) -> bool {
+        self.rules.slow_call.is_some_and(|limit| self.now.since(ticket.started) > limit)
     }
 
     fn judge_drop(&mut self, waiting_since: Moment, decides: bool) -> Dropped {
@@ -154,7 +158,7 @@ impl Machine {
         took.zip(self.latency.hung_after()).is_some_and(|(took, limit)| took >= limit)
     }
 
-    fn learn_latency(&mut self, ticket: Ticket, ending: Ending) {
+    pub(super) fn learn_latency(&mut self, ticket: Ticket, ending: Ending) {
         match ending {
             Ending::Finished(Outcome::Success) => {
                 self.latency.record_answer();

@@ -18,6 +18,7 @@
 mod average;
 mod calls;
 mod control;
+mod deferred;
 mod fast_path;
 #[cfg(test)]
 mod fast_path_tests;
@@ -62,7 +63,7 @@ const NEW_FOR_CALLS: u64 = 20;
 enum Phase {
     Closed,
     Open { since: Moment, until: Moment },
-    HalfOpen(Probes),
+    HalfOpen(Box<Probes>),
     RampingUp(Ramp),
     ForcedOpen(Source),
     ForcedClosed(Source),

@@ -19,6 +19,14 @@ pub enum Outcome {
     RetryAfter(Duration),
 }
 
+impl Outcome {
+    /// The default verdict on a `Result`: every `Err` is a failure.
+    #[inline(always)]
+    pub(crate) fn of<T, E>(result: &Result<T, E>) -> Self {
+        if result.is_ok() { Self::Success } else { Self::Failure }
+    }
+}
+
 /// How an admitted call ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
@@ -29,15 +37,11 @@ pub enum Ending {
     BusinessError,
     /// Its caller gave up.
     Dropped,
+    /// Its future or stream was dropped before the first poll.
+    NeverPolled,
 }
 
 impl Ending {
-    /// The default verdict on a `Result`: every `Err` is a failure.
-    #[inline(always)]
-    pub(crate) fn of<T, E>(result: &Result<T, E>) -> Self {
-        Self::Finished(if result.is_ok() { Outcome::Success } else { Outcome::Failure })
-    }
-
     #[inline]
     pub(crate) fn is_failure(self) -> bool {
         matches!(self, Self::Finished(Outcome::Failure | Outcome::RetryAfter(_)))
@@ -57,6 +61,8 @@ pub(crate) enum Role {
     Nested = 4,
     /// Would have been refused, but for `shadow`.
     Shadow = 5,
+    /// Made by one method of a guarded `impl` block within another. The machine never hears of it.
+    Inner = 6,
 }
 
 /// The period in which a call was admitted, above two flags and three bits of [`Role`]. It is one
@@ -109,6 +115,12 @@ impl Ticket {
     #[inline(always)]
     pub(crate) fn untimed(stamp: Stamp) -> Self {
         Self { stamp, started: Moment::NEVER, waiting_since: Moment::NEVER }
+    }
+
+    /// It is marked as waiting already, so that nothing ever counts it as in flight.
+    pub(crate) fn inner() -> Self {
+        let stamp = Stamp(Role::Inner as u64 | Stamp::TRACKED);
+        Self { waiting_since: Moment(0), ..Self::untimed(stamp) }
     }
 
     pub(crate) fn timed(stamp: Stamp, started: Moment) -> Self {
@@ -168,8 +180,8 @@ pub enum RejectedReason {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Within {
     Nothing,
-    /// The outer call holds a slot, which serves this one too.
-    SlotHolder,
+    /// The outer call is an ordinary one. If it holds a slot, that serves this one too.
+    Call,
     /// The outer call is a probe or a ramp-up call, which would fail if this one were refused.
     Trial,
 }

@@ -6,7 +6,7 @@
 use crate::breaker::{Breaker, Listing, Naming};
 use crate::config::{Config, ConfigError, Opt, Value};
 use crate::sync::const_unless_loom;
-use std::panic::Location;
+use std::{panic::Location, time::Duration};
 
 /// The config that every declaration starts from.
 pub const DEFAULTS: Config = Config::DEFAULT;
@@ -37,8 +37,8 @@ pub const fn name(name: &'static str) -> Naming {
 const_unless_loom! {
     /// Builds a breaker without keys.
     #[track_caller]
-    pub fn single(naming: Naming, config: Config) -> Breaker {
-        Breaker::declared(naming, Location::caller(), config)
+    pub fn single(naming: Naming, config: Config, itself: &'static Breaker) -> Breaker {
+        Breaker::declared(naming, Location::caller(), config, itself)
     }
 }
 
@@ -58,10 +58,10 @@ pub const fn amount(option: Opt, value: Value) -> u64 {
 
 /// Checks `slow_call` against `timeout`.
 #[track_caller]
-pub const fn check_slow_call(config: &Config, timeout: u64) {
+pub const fn check_slow_call(config: &Config, timeout: Duration) {
     if let Some(slow_call) = config.given(Opt::slow_call) {
         assert!(
-            slow_call < timeout,
+            (slow_call as u128) < timeout.as_nanos(),
             "`slow_call` has no effect unless it is shorter than `timeout`"
         );
     }

@@ -1,8 +1,8 @@
 //! Running a fallback.
 
-use crate::call::{Call, Cause};
-use crate::{breaker::Breaker, machine::Ending};
-use std::{future::Pending, ops::Deref};
+use crate::call::{BreakerError, Cause};
+use crate::machine::Ending;
+use std::future::Pending;
 
 /// What the fallback of an async function may return. `Later` is what is left to await.
 #[diagnostic::on_unimplemented(
@@ -32,11 +32,14 @@ impl<R, F: Future<Output = R>> Answer<R, F> for F {
     }
 }
 
-impl<B: Deref<Target = Breaker>> Call<B> {
-    /// Gives the verdict under `fallback_on = "failure"`: `Err` if the fallback is to answer.
-    #[inline(always)]
-    pub fn finish_or_fall_back<R>(&mut self, ending: Ending, value: R) -> Result<R, Cause<R>> {
-        self.finish(ending);
-        if ending.is_failure() { Err(Cause::Failed(value)) } else { Ok(value) }
-    }
+/// Under `fallback_on = "failure"`, gives `Err` if the fallback is to answer.
+#[inline(always)]
+pub fn unless_failed<R>(ending: Ending, value: R) -> Result<R, Cause<R>> {
+    if ending.is_failure() { Err(Cause::Failed(value)) } else { Ok(value) }
+}
+
+/// Calls `map_err`. Going through here gives a closure its parameter's type.
+#[inline(always)]
+pub fn map_err<E>(why: BreakerError, map_err: impl FnOnce(BreakerError) -> E) -> E {
+    map_err(why)
 }

@@ -2,16 +2,23 @@
 
 mod declare;
 mod fallback;
+mod future;
 mod source;
+mod stream;
 mod verdict;
 
 pub use crate::breaker::{Breaker, Listing, Naming};
-pub use crate::call::{Call, Cause, Watched};
+pub use crate::call::{Always, BreakerError, Call, Cause, FailureIf, Judged, Rejected, Watched};
 pub use crate::config::{Opt, Value};
 pub use crate::machine::Ending;
-pub use core::{any::type_name, convert::identity, result::Result::Err, result::Result::Ok};
+pub use core::option::Option::{None, Some};
+pub use core::result::Result::{self, Err, Ok};
+pub use core::{any::type_name, concat, convert::identity, future::Future, module_path};
+pub use core::{pin::pin, time::Duration};
 pub use declare::*;
 pub use fallback::*;
+pub use future::*;
 pub use inventory::submit;
 pub use source::*;
+pub use stream::*;
 pub use verdict::*;

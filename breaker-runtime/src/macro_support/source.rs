@@ -82,3 +82,9 @@ through! {
     [F: FnOnce() -> S] std::sync::LazyLock<S, F>,
     [F: FnOnce() -> S] once_cell::sync::Lazy<S, F>
 }
+
+/// A pointer that a returned future or stream can own, whatever the breaker was borrowed from.
+#[inline]
+pub fn owned(breaker: &Breaker) -> Handle {
+    breaker.handle()
+}

@@ -12,7 +12,7 @@ use std::marker::PhantomData;
     label = "not a `Result`",
     note = "for another type, add `classify = ...` to judge it and `fallback = ...` to answer refusals",
     note = "beside `timeout`, another type also needs `fallback_on = \"failure\"`",
-    note = "for a future, write `async fn`, or end the body with `async {{ ... }}`"
+    note = "a future or stream must be returned as `impl Trait` or boxed; a concrete one cannot be wrapped"
 )]
 pub trait Fallible {
     /// The error type.
@@ -44,7 +44,8 @@ impl<T, E> Fallible for Result<T, E> {
 #[diagnostic::on_unimplemented(
     message = "a refusal cannot be returned as `{Self}`",
     label = "this error type has no `From<Rejected>`",
-    note = "add `impl From<breaker_runtime::Rejected> for {Self}`, or answer refusals with `fallback = ...`"
+    note = "build it with `map_err = |why| ...`, or answer refusals with `fallback = ...`",
+    note = "for a type of your own, you can also implement `From<breaker_runtime::Rejected>`"
 )]
 pub trait FromRejected {
     /// `From::from`.
@@ -104,10 +105,20 @@ pub fn classify<R>(value: &R, classify: impl FnOnce(&R) -> Outcome) -> Ending {
 pub struct Returned<R>(PhantomData<R>);
 
 impl<R> Returned<R> {
+    /// Names the type `R`.
+    pub const TYPE: Self = Self(PhantomData);
+
     /// Names the type of `value`.
     #[inline(always)]
     pub fn of(_value: &R) -> Self {
         Self(PhantomData)
+    }
+}
+
+impl<R: Fallible> Returned<R> {
+    /// Returns a type that is not [`LeftAlone`].
+    pub const fn fallibility(self) -> Self {
+        self
     }
 }
 
@@ -123,6 +134,9 @@ pub trait AnyValue: Sized {
     /// Returns `()`, which is [`Complete`].
     #[inline(always)]
     fn kind(self) {}
+
+    /// Returns `()`, which is [`LeftAlone`].
+    fn fallibility(self) {}
 }
 
 impl<R> AnyValue for Returned<R> {}
@@ -131,7 +145,7 @@ impl<R> AnyValue for Returned<R> {}
 #[diagnostic::on_unimplemented(
     message = "this function returns a future, so it would be judged before any work is done",
     label = "a future",
-    note = "write `async fn`, or end the body with `async {{ ... }}` or `Box::pin(async {{ ... }})`"
+    note = "write `async fn`, or return `impl Future` or a boxed future; a concrete one cannot be wrapped"
 )]
 pub trait Complete {}
 
@@ -141,6 +155,21 @@ impl Complete for () {}
 /// Compiles for anything but a future.
 #[inline(always)]
 pub fn require_complete(_kind: impl Complete) {}
+
+/// The return type of a method that a guarded `impl` block does not guard.
+#[diagnostic::on_unimplemented(
+    message = "this method returns a `Result` under another name, so the block cannot tell whether to guard it",
+    label = "an alias of `Result`",
+    note = "put `#[circuit_breaker]` on the method to guard it, or `#[circuit_breaker(skip)]` to leave it out"
+)]
+pub trait LeftAlone {}
+
+#[diagnostic::do_not_recommend]
+impl LeftAlone for () {}
+
+/// Compiles for anything but a `Result`.
+#[inline(always)]
+pub fn require_left_alone(_fallibility: impl LeftAlone) {}
 
 /// Gives an async block a return type. The block starts with `if false { return never::<R>() }`, so
 /// that `?` and coercions in it know that type.

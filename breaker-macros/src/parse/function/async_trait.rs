@@ -12,15 +12,17 @@
 //! The options use the names of the first form. So the first form is restored, guarded like any
 //! `async fn`, and then wrapped again.
 
-use super::{AsyncTail, Function};
+use super::{Block, Function};
 use crate::parse::mentions::Mentions;
-use crate::tokens::map_leaves;
-use proc_macro2::{Ident, TokenStream, TokenTree};
+use crate::tokens::{flatten, group, is_word, map_leaves};
+use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::{FnArg, Local, Pat, PatIdent, Signature, Stmt, parse::Parser};
 
 pub struct AsyncTrait {
-    tail: AsyncTail,
+    /// The tokens up to `Box::pin`, and the span of its parentheses.
+    before: TokenStream,
+    parentheses: Span,
     /// For each parameter whose pattern was restored, the name that `#[async_trait]` had given it.
     placeholders: Vec<Option<Pat>>,
 }
@@ -30,8 +32,13 @@ impl AsyncTrait {
     pub fn unwrap(function: &mut Function) -> Option<Self> {
         let signature = &mut function.signature;
         signature.generics.lifetimes().find(|it| it.lifetime.ident == "async_trait")?;
-        let tail = AsyncTail::find(&function.body)?;
-        let mut statements = syn::Block::parse_within.parse2(tail.block.statements()).ok()?;
+        let mut before = flatten(function.body.statements());
+        let Some(TokenTree::Group(argument)) = before.pop() else { return None };
+        let block = match &flatten(argument.stream())[..] {
+            [keyword, _, TokenTree::Group(block)] if is_word(keyword, "async") => Block::of(block),
+            _ => return None,
+        };
+        let mut statements = syn::Block::parse_within.parse2(block.statements()).ok()?;
 
         let mut this = None;
         let mut restore = |input: &mut FnArg| match input {
@@ -56,8 +63,12 @@ impl AsyncTrait {
             (TokenTree::Ident(name), Some(this)) if name == "__self" => this.clone().into(),
             _ => token,
         });
-        function.body = tail.block.with(body);
-        Some(Self { tail, placeholders })
+        function.body = block.with(body);
+        Some(Self {
+            before: before.into_iter().collect(),
+            parentheses: argument.span(),
+            placeholders,
+        })
     }
 
     /// Moves the patterns from `signature` into the future again, ahead of `statements`.
@@ -81,7 +92,9 @@ impl AsyncTrait {
                 (FnArg::Typed(_), _) => {}
             }
         }
-        self.tail.with(quote!(async move { #bindings #statements }))
+        let (before, future) = (&self.before, quote!(async move { #bindings #statements }));
+        let argument = group(Delimiter::Parenthesis, self.parentheses, future);
+        quote!(#before #argument)
     }
 }
 

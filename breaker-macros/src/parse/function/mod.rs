@@ -8,9 +8,9 @@ use crate::tokens::{flatten, group, keep_fragments_whole};
 pub use async_trait::AsyncTrait;
 pub use output::Output;
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
+use quote::quote;
 use syn::parse::{ParseStream, Parser};
 use syn::{Attribute, Error, Result, Signature, Visibility};
-pub use tail::AsyncTail;
 
 pub struct Function {
     pub attributes: Vec<Attribute>,
@@ -43,6 +43,14 @@ impl Block {
 }
 
 impl Function {
+    /// Its tokens, with one more attribute and with statements at the top of its body.
+    pub fn with(&self, attribute: Option<TokenStream>, first: Option<TokenStream>) -> TokenStream {
+        let Self { attributes, visibility, signature, inner_attributes, body } = self;
+        let statements = body.statements();
+        let body = body.with(quote!(#(#inner_attributes)* #first #statements)).braces;
+        quote!(#(#attributes)* #attribute #visibility #signature #body)
+    }
+
     pub fn parse(item: TokenStream) -> Result<Self> {
         let mut head = flatten(item);
         let last = head.pop_if(|last| matches!(last, TokenTree::Group(_)));
@@ -52,7 +60,7 @@ impl Function {
             let signature: Signature = input.parse().map_err(|_| {
                 Error::new(
                     start,
-                    "`#[circuit_breaker]` goes on a function or method; move it to one",
+                    "`#[circuit_breaker]` goes on a function, a method or an `impl` block; move it to one",
                 )
             })?;
             let Some(TokenTree::Group(braces)) = last.filter(|_| input.is_empty()) else {

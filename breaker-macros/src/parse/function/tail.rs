@@ -1,72 +1,47 @@
-//! A plain `fn` that ends in `async { ... }` or `Box::pin(async { ... })`, where the async
-//! block is the thing to guard.
+//! What a body's last expression gives away about a return type that an alias hides.
 
 use super::Block;
-use crate::tokens::{flatten, group, keep_fragments_whole};
-use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
-use quote::{ToTokens, quote};
+use crate::tokens::{flatten, is_punct, is_word};
+use proc_macro2::{Delimiter, TokenTree};
 
-pub struct AsyncTail {
-    /// Everything up to the async block, or up to the parenthesis after `Box::pin`.
-    pub before: TokenStream,
-    pin_parentheses: Option<Span>,
-    pub is_move: bool,
-    pub block: Block,
-}
+impl Block {
+    /// Whether it ends in `Ok(...)` or `Err(...)`.
+    pub fn ends_in_result(&self) -> bool {
+        self.ends_in(
+            |callee, _| matches!(callee, [.., name] if is_word(name, "Ok") || is_word(name, "Err")),
+        )
+    }
 
-impl AsyncTail {
-    pub fn find(body: &Block) -> Option<Self> {
-        let trees = flatten(body.statements());
-        let (before, pin_parentheses, is_move, block) = match trees.as_slice() {
-            [before @ .., TokenTree::Group(call)] if call.delimiter() == Delimiter::Parenthesis => {
-                let mut argument = flatten(call.stream());
-                argument.pop_if(|last| is_punct(last, ','));
-                let ([], is_move, block) = async_block(&argument)? else { return None };
-                let [.., owner, _, _, pin] = before else { return None };
-                let is_box_pin = is_word(owner, "Box") && is_word(pin, "pin");
-                (is_box_pin.then_some(before)?, Some(call.span()), is_move, block)
+    /// Whether it ends in `Box::pin(async ...)`, or in `.boxed()` after an async block.
+    pub fn ends_in_boxed_future(&self) -> bool {
+        let has_async = |trees: &[TokenTree]| trees.iter().any(|tree| is_word(tree, "async"));
+        self.ends_in(|callee, arguments| match callee {
+            [.., owner, _, _, pin] if is_word(owner, "Box") && is_word(pin, "pin") => {
+                has_async(arguments)
             }
-            _ => async_block(&trees)
-                .map(|(before, is_move, block)| (before, None, is_move, block))?,
-        };
-        // Otherwise it is only the end of some larger expression, such as a closure.
-        let is_path =
-            |tree: &&TokenTree| matches!(tree, TokenTree::Ident(_)) || is_punct(tree, ':');
-        let starts_statement = before
-            .iter()
-            .rfind(|tree| !is_path(tree))
-            .is_none_or(|tree| is_punct(tree, ';') || matches!(tree, TokenTree::Group(_)));
-        let before = keep_fragments_whole(before.iter().cloned().collect());
-        starts_statement.then_some(Self { before, pin_parentheses, is_move, block })
+            [before @ .., TokenTree::Group(receiver), _, method]
+                if is_word(method, "boxed") || is_word(method, "boxed_local") =>
+            {
+                match receiver.delimiter() {
+                    Delimiter::Brace => has_async(&before[before.len().saturating_sub(2)..]),
+                    _ => flatten(receiver.stream()).first().is_some_and(|it| is_word(it, "async")),
+                }
+            }
+            _ => false,
+        })
     }
 
-    /// The function's statements, with `future` in the place of the async block.
-    pub fn with(&self, future: TokenStream) -> TokenStream {
-        let before = &self.before;
-        let tail = match self.pin_parentheses {
-            Some(span) => group(Delimiter::Parenthesis, span, future).into_token_stream(),
-            None => future,
-        };
-        quote!(#before #tail)
+    /// Tests the last call, in the last branch of an `if` or `match` if need be. `test` gets the
+    /// tokens before its parentheses, and those inside.
+    fn ends_in(&self, test: impl Fn(&[TokenTree], &[TokenTree]) -> bool) -> bool {
+        let mut trees = flatten(self.statements());
+        loop {
+            trees.pop_if(|last| is_punct(last, ','));
+            let Some(TokenTree::Group(last)) = trees.pop() else { return false };
+            match last.delimiter() {
+                Delimiter::Parenthesis => return test(&trees, &flatten(last.stream())),
+                _ => trees = flatten(last.stream()),
+            }
+        }
     }
-}
-
-/// Splits `... async move { ... }` into what comes before, whether it moves, and the block.
-fn async_block(trees: &[TokenTree]) -> Option<(&[TokenTree], bool, Block)> {
-    let [rest @ .., TokenTree::Group(block)] = trees else { return None };
-    let (before, is_move) = match rest {
-        _ if block.delimiter() != Delimiter::Brace => return None,
-        [before @ .., a, m] if is_word(a, "async") && is_word(m, "move") => (before, true),
-        [before @ .., a] if is_word(a, "async") => (before, false),
-        _ => return None,
-    };
-    Some((before, is_move, Block::of(block)))
-}
-
-fn is_word(tree: &TokenTree, word: &str) -> bool {
-    matches!(tree, TokenTree::Ident(ident) if ident == word)
-}
-
-fn is_punct(tree: &TokenTree, mark: char) -> bool {
-    matches!(tree, TokenTree::Punct(punct) if punct.as_char() == mark)
 }

@@ -11,6 +11,7 @@ pub use vocabulary::{Kind, Scope};
 use vocabulary::{WORDS, Word};
 
 /// One option as it was written.
+#[derive(Clone)]
 pub struct Argument {
     pub word: &'static Word,
     pub key: Ident,
@@ -85,6 +86,10 @@ impl Parse for Argument {
 }
 
 fn unknown(key: &Ident) -> Error {
+    if key == "skip" {
+        let message = "`skip` stands alone, on a method of an `impl` block that has the attribute";
+        return Error::new(key.span(), message);
+    }
     let advice = match suggest(&key.to_string()) {
         Some(Word { name, example, .. }) => format!("did you mean `{name} = {example}`?"),
         None => {

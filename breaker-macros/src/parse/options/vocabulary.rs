@@ -74,6 +74,7 @@ pub const WORDS: &[Word] = words! {
         "should_handle record_exceptions ignore_exceptions expected_exception is_failure";
     classify: Other, Call, "my_classifier", "is_successful failure_classifier";
     timeout: Time, Call, "\"2s\"", "call_timeout deadline";
+    map_err: Other, Call, "|why| MyError::Unavailable(why.to_string())", "error_mapper";
     fallback: Other, Call, "my_fallback", "fallback_method fallback_function";
     fallback_on: Other, Call, "\"failure\"", "";
     key: Other, Call, "host", "per partition";

@@ -90,9 +90,11 @@ impl KeyedBreaker {
 
     #[inline(always)]
     fn sandbox_copy(&self) -> SandboxCopy<Self> {
-        self.environment.sandbox_copy(|environment| Self {
-            environment,
-            ..Self::declared(self.naming, self.site, self.config.clone(), self.max_keys)
+        self.environment.sandbox_copy(|environment| {
+            Arc::new(Self {
+                environment,
+                ..Self::declared(self.naming, self.site, self.config.clone(), self.max_keys)
+            })
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use super::eviction::{Member, Queue};
 use super::key::{KeyRef, Stored};
-use crate::breaker::{Listener, Name, Origin, RetiredTotals};
+use crate::breaker::{Listener, Name, Owner, RetiredTotals};
 use crate::sync::unpoisoned;
 use crate::{Breaker, Config, KeyedBreaker, State};
 use crate::{config::Rules, machine::Totals};
@@ -132,14 +132,14 @@ impl Table {
         writes: &mut WriteState,
     ) -> Arc<Breaker> {
         let index = self.index.pin();
-        let (origin, config) = (Origin::Member(Arc::clone(&self.retired)), writes.config.clone());
-        let breaker = Arc::new(Breaker::named(
+        let (group, config) = (Owner::Group(Arc::clone(&self.retired)), writes.config.clone());
+        let breaker = Breaker::named(
             name,
             owner.site,
-            origin,
+            group,
             config,
             owner.environment.for_another_breaker(),
-        ));
+        );
         breaker.reconfigure_quietly(Arc::clone(&writes.rules));
         breaker.listeners.add(Arc::clone(&self.count_recovery)).detach();
         let now = self.next_tick();

@@ -20,7 +20,7 @@ pub struct AnyError;
 impl<T, E: From<Rejected>> Policy<T, E> for AnyError {
     #[inline]
     fn classify(&self, result: &Result<T, E>) -> Outcome {
-        if result.is_ok() { Outcome::Success } else { Outcome::Failure }
+        Outcome::of(result)
     }
 
     #[inline]

@@ -1,8 +1,11 @@
 //! The probes that are in flight, and the slots that they hold.
 
-use crate::config::Nanos;
+use crate::config::{Nanos, SECOND};
 use crate::machine::Moment;
 use std::collections::VecDeque;
+
+/// The longest that a stream holds a slot while it waits for its first item.
+const STREAM_TIMEOUT: Nanos = SECOND;
 
 /// One half-open period.
 #[derive(Debug)]
@@ -10,22 +13,35 @@ pub(in crate::machine) struct Probes {
     /// When each probe that holds a slot started, oldest first. The start time also identifies a
     /// slot. Probes that start together expire together, so their slots are interchangeable.
     slots: VecDeque<Moment>,
+    /// The same for the probes that are streams.
+    streams: VecDeque<Moment>,
     pub(in crate::machine) good: u64,
     /// When the last probe started, or when the period began if none has.
     pub(in crate::machine) last_active: Moment,
 }
 
 impl Probes {
-    pub(in crate::machine) fn new(since: Moment) -> Self {
-        Self { slots: VecDeque::new(), good: 0, last_active: since }
+    pub(in crate::machine) fn new(since: Moment) -> Box<Self> {
+        Box::new(Self {
+            slots: VecDeque::new(),
+            streams: VecDeque::new(),
+            good: 0,
+            last_active: since,
+        })
     }
 
     /// How many probes hold a slot. Those that have timed out give theirs up first.
     pub(in crate::machine) fn in_flight(&mut self, timeout: Nanos, now: Moment) -> u64 {
-        while self.slots.front().is_some_and(|&started| now.since(started) >= timeout) {
-            self.slots.pop_front();
+        for (starts, timeout) in
+            [(&mut self.slots, timeout), (&mut self.streams, timeout.min(STREAM_TIMEOUT))]
+        {
+            starts.drain(..starts.partition_point(|&started| now.since(started) >= timeout));
         }
-        self.slots.len() as u64
+        self.held()
+    }
+
+    fn held(&self) -> u64 {
+        (self.slots.len() + self.streams.len()) as u64
     }
 
     pub(in crate::machine) fn take_slot(&mut self, now: Moment) {
@@ -35,13 +51,29 @@ impl Probes {
 
     /// If probes hold every slot, when the first of them times out.
     pub(in crate::machine) fn full_until(&self, slots: u64, timeout: Nanos) -> Option<Moment> {
-        let oldest = self.slots.front().filter(|_| self.slots.len() as u64 >= slots);
-        oldest.map(|oldest| oldest.plus(timeout))
+        let call = self.slots.front().map(|oldest| oldest.plus(timeout));
+        let stream = self.streams.front().map(|oldest| oldest.plus(timeout.min(STREAM_TIMEOUT)));
+        call.into_iter().chain(stream).min().filter(|_| self.held() >= slots)
     }
 
-    /// Does nothing if the slot has timed out and gone to another caller.
+    // These three do nothing if the slot has timed out and gone to another caller.
+
     pub(in crate::machine) fn release(&mut self, started: Moment) {
-        remove(&mut self.slots, started);
+        _ = remove(&mut self.slots, started) || remove(&mut self.streams, started);
+    }
+
+    pub(in crate::machine) fn restart(&mut self, started: Moment, now: Moment) {
+        if remove(&mut self.slots, started) {
+            self.slots.push_back(now);
+        } else if remove(&mut self.streams, started) {
+            self.streams.push_back(now);
+        }
+    }
+
+    pub(in crate::machine) fn shorten(&mut self, started: Moment) {
+        if remove(&mut self.slots, started) {
+            self.streams.insert(self.streams.partition_point(|&it| it <= started), started);
+        }
     }
 }
 
@@ -77,8 +109,7 @@ impl Unanswered {
     }
 }
 
-fn remove(starts: &mut VecDeque<Moment>, started: Moment) {
-    if let Ok(place) = starts.binary_search(&started) {
-        starts.remove(place);
-    }
+/// Says whether it was there.
+fn remove(starts: &mut VecDeque<Moment>, started: Moment) -> bool {
+    starts.binary_search(&started).is_ok_and(|place| starts.remove(place).is_some())
 }

@@ -1,5 +1,8 @@
 //! Fresh breakers on a clock that the test moves.
 
+#[cfg(feature = "tokio")]
+mod runtime;
+
 use crate::environment::{ENTERED, SandboxState};
 use std::{marker::PhantomData, sync::Arc, time::Duration};
 
@@ -27,6 +30,8 @@ use std::{marker::PhantomData, sync::Arc, time::Duration};
 #[must_use = "the thread leaves the sandbox when this is dropped"]
 pub struct Sandbox {
     handle: SandboxHandle,
+    #[cfg(feature = "tokio")]
+    runtime: Option<runtime::Entered>,
     /// It must be dropped on the thread that entered.
     not_send: PhantomData<std::sync::MutexGuard<'static, ()>>,
 }
@@ -50,6 +55,19 @@ impl Sandbox {
         sandbox
     }
 
+    /// A sandbox for every thread of the current tokio runtime, so that spawned and blocking tasks
+    /// are in it too. Use it under `#[tokio::test(flavor = "multi_thread")]`.
+    ///
+    /// # Panics
+    ///
+    /// Outside a tokio runtime.
+    #[cfg(feature = "tokio")]
+    pub fn for_this_runtime() -> Self {
+        let mut sandbox = Self::new();
+        sandbox.runtime = Some(runtime::enter(Arc::clone(&sandbox.handle.0)));
+        sandbox
+    }
+
     /// Moves the clock forward, for every thread in this sandbox.
     pub fn advance(&self, time: Duration) {
         self.handle.0.simulation.advance(time);
@@ -65,14 +83,12 @@ impl SandboxHandle {
     /// Puts this thread in the sandbox, with the same copies and the same clock.
     pub fn enter(&self) -> Sandbox {
         ENTERED.with_borrow_mut(|entered| entered.push(Arc::clone(&self.0)));
-        Sandbox { handle: self.clone(), not_send: PhantomData }
-    }
-}
-
-#[cfg(feature = "tokio")]
-impl crate::environment::FollowedClock for tokio::time::Instant {
-    fn elapsed(&self) -> Duration {
-        self.elapsed()
+        Sandbox {
+            handle: self.clone(),
+            #[cfg(feature = "tokio")]
+            runtime: None,
+            not_send: PhantomData,
+        }
     }
 }
 

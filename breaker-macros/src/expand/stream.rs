@@ -1,0 +1,99 @@
+//! A function that returns a stream of `Result`s, which is judged by how it ends.
+
+use super::call::{self, Parts};
+use super::{async_block, private_at, verdict};
+use crate::check::{Fallback, Flavour, Guard, Judge, Streaming};
+use crate::parse::returns::Wrapper;
+use crate::tokens::{bare_expr, generated_at, hidden};
+use proc_macro2::{Span, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::Expr;
+
+/// Wraps the stream in what `statements` return, if there is one. They keep a call that went well.
+///
+/// ```text
+/// let mut kept = None;
+/// let value = (|| { statements })();
+/// value.map(|stream| watch(stream, kept))
+/// ```
+pub fn watch_in_result(guard: &Guard, statements: TokenStream) -> TokenStream {
+    let Some(Streaming::InResult(wrapper)) = guard.streaming else { return statements };
+    let private = private_at(&guard.runtime, Span::call_site());
+    let (kept, value, ty) = (hidden("__kept"), hidden("__value"), &guard.output.ty);
+    let evaluated = if matches!(guard.flavour, Flavour::Sync) {
+        quote!(#private::returning::<#ty>(|| { #statements }))
+    } else {
+        let block = async_block(guard, false, Span::call_site(), statements);
+        quote!(#block.await)
+    };
+    let watch = if wrapper == Wrapper::Boxed { quote!(watch_boxed) } else { quote!(watch_opaque) };
+    quote! {
+        let mut #kept = #private::None;
+        #[allow(clippy::result_large_err)]
+        let #value = #evaluated;
+        {
+            use #private::Unwatchable as _;
+            #private::Returned::of(&#value).#watch(#value, #kept)
+        }
+    }
+}
+
+/// A stream that stands alone. A refusal is its only item, unless a fallback gives a stream.
+pub fn guarded_stream(guard: &Guard, wrapper: Wrapper, parts: Parts) -> TokenStream {
+    let private = private_at(&guard.runtime, Span::call_site());
+    let (call, value, why) = (hidden("__call"), hidden("__value"), hidden("__why"));
+    let (admit, evaluate, ty) =
+        (&parts.admit, call::evaluate(guard, &parts.body), &guard.output.ty);
+    let watched = match &guard.judge {
+        Judge::FailureIf(test) => quote!(#call.with_stream_if(#value, #test)),
+        _ => quote!(#call.with_stream(#value)),
+    };
+    let span = generated_at(guard.output.span);
+    let at_return_type = private_at(&guard.runtime, span);
+    let (reason, answer) = match &guard.fallback {
+        None if guard.map_err.is_some() => {
+            let error = verdict::error(guard, "Rejected", &why);
+            (quote!(#why), quote!(#private::one_error(#error, #private::identity)))
+        }
+        None => (
+            quote!(#why),
+            quote_spanned!(span=> #at_return_type::one_error(#why, #at_return_type::refuse)),
+        ),
+        Some(Fallback::Path(_)) if wrapper == Wrapper::Boxed => {
+            verdict::answer(guard, &parts.forward)
+        }
+        Some(Fallback::Path(path)) => (quote!(_), verdict::call(path, &parts.forward)),
+        Some(Fallback::Closure(closure)) => verdict::inline(guard, closure),
+    };
+    let (answer_type, refused) = match &guard.fallback {
+        // Code that never returns has no type to infer a stream from.
+        Some(Fallback::Closure(closure)) if panics(&closure.body) => {
+            (quote!(#private::OneError<(), _, _>), answer)
+        }
+        Some(_) if wrapper == Wrapper::Boxed => {
+            (quote!(#ty), quote!(#private::EitherStream::<_, #ty>::Refused { stream: { #answer } }))
+        }
+        _ => (quote!(_), quote!(#private::EitherStream::Refused { stream: #answer })),
+    };
+    let stream = quote! {
+        match #admit {
+            #private::Ok(mut #call) => {
+                #evaluate
+                #private::EitherStream::<_, #answer_type>::Admitted { stream: #watched }
+            }
+            #private::Err(#why) => {
+                let #reason = #why;
+                #refused
+            }
+        }
+    };
+    match wrapper {
+        Wrapper::Boxed => quote_spanned!(span=> #at_return_type::BoxedStream::from_stream(#stream)),
+        _ => stream,
+    }
+}
+
+fn panics(body: &Expr) -> bool {
+    let names = ["panic", "todo", "unimplemented", "unreachable"];
+    matches!(bare_expr(body), Expr::Macro(call) if names.iter().any(|name| call.mac.path.is_ident(name)))
+}

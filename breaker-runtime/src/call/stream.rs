@@ -1,0 +1,172 @@
+//! Calls whose verdict comes after they have returned: streams, and acknowledgements.
+
+use super::Call;
+use crate::breaker::{Breaker, Handle};
+use crate::machine::{Ending, Outcome};
+use futures_core::Stream;
+use pin_project_lite::pin_project;
+use std::task::{Context, Poll, ready};
+use std::{ops::Deref, pin::Pin};
+
+/// A call that goes on through a series of items. Its first error is a failure, and its end is a
+/// success. So is a reader who leaves, once the dependency has answered.
+#[derive(Debug)]
+pub(crate) struct Ongoing<B: Deref<Target = Breaker> = Handle> {
+    /// It is `None` once the call has its verdict.
+    call: Option<Call<B>>,
+    has_answered: bool,
+}
+
+impl<B: Deref<Target = Breaker>> Ongoing<B> {
+    /// For a call that has yet to hear from the dependency.
+    pub(crate) fn unanswered(mut call: Call<B>) -> Self {
+        call.defer();
+        call.shorten_probe();
+        Self { call: Some(call), has_answered: false }
+    }
+
+    /// For a call that has returned `Ok`, if there is one to watch.
+    pub(crate) fn answered(call: Option<Call<B>>) -> Self {
+        let mut ongoing = Self { call, has_answered: false };
+        ongoing.note_answer();
+        ongoing
+    }
+
+    fn note_answer(&mut self) {
+        self.has_answered = true;
+        self.call.take_if(|call| !call.detach());
+    }
+
+    #[inline]
+    pub(crate) fn poll<R>(&mut self, poll: impl FnOnce() -> Poll<R>) -> Poll<R> {
+        match &mut self.call {
+            None => poll(),
+            Some(call) if self.has_answered => call.prepare(poll),
+            Some(call) => {
+                call.start();
+                call.poll(poll)
+            }
+        }
+    }
+
+    /// A probe passes at its first good item, since a stream may never end.
+    #[inline]
+    pub(crate) fn good_item(&mut self) {
+        if self.call.as_ref().is_some_and(Call::is_probe) {
+            self.finish(Ending::Finished(Outcome::Success));
+        } else if !self.has_answered {
+            self.note_answer();
+        }
+    }
+
+    pub(crate) fn finish(&mut self, ending: Ending) {
+        if let Some(mut call) = self.call.take() {
+            call.finish(ending);
+        }
+    }
+}
+
+impl<B: Deref<Target = Breaker>> Drop for Ongoing<B> {
+    fn drop(&mut self) {
+        if self.has_answered && self.call.as_ref().is_some_and(|call| !call.has_panicked()) {
+            self.finish(Ending::Finished(Outcome::Success));
+        }
+    }
+}
+
+/// Says which of a stream's errors are failures.
+pub trait FailureIf<E> {
+    /// Whether this one is.
+    fn is_failure(&mut self, error: &E) -> bool;
+}
+
+/// Every error is a failure.
+#[derive(Debug)]
+pub struct Always;
+
+impl<E> FailureIf<E> for Always {
+    fn is_failure(&mut self, _: &E) -> bool {
+        true
+    }
+}
+
+impl<E, F: FnMut(&E) -> bool> FailureIf<E> for F {
+    fn is_failure(&mut self, error: &E) -> bool {
+        self(error)
+    }
+}
+
+pin_project! {
+    /// A stream or future of `Result`s under an [`Ongoing`] call.
+    #[derive(Debug)]
+    pub struct Judged<S, J = Always, B = Handle> where B: Deref<Target = Breaker> {
+        #[pin]
+        inner: S,
+        ongoing: Ongoing<B>,
+        failure_if: J,
+    }
+}
+
+impl<S, J, B: Deref<Target = Breaker>> Judged<S, J, B> {
+    pub(crate) fn new(inner: S, ongoing: Ongoing<B>, failure_if: J) -> Self {
+        Self { inner, ongoing, failure_if }
+    }
+}
+
+impl<S, B: Deref<Target = Breaker>> Judged<S, Always, B> {
+    /// Watches what is inside an `Ok`. For an `Err`, the call ends as `if_err` says.
+    pub(crate) fn inside<E>(
+        result: Result<S, E>,
+        call: Option<Call<B>>,
+        if_err: Outcome,
+    ) -> Result<Self, E> {
+        match (result, call) {
+            (Ok(inner), call) => Ok(Self::new(inner, Ongoing::answered(call), Always)),
+            (Err(error), call) => {
+                call.into_iter().for_each(|mut call| call.finish(Ending::Finished(if_err)));
+                Err(error)
+            }
+        }
+    }
+}
+
+impl<T, E, S, J, B> Stream for Judged<S, J, B>
+where
+    S: Stream<Item = Result<T, E>>,
+    J: FailureIf<E>,
+    B: Deref<Target = Breaker>,
+{
+    type Item = S::Item;
+
+    #[inline]
+    fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<S::Item>> {
+        let this = self.project();
+        let item = ready!(this.ongoing.poll(|| this.inner.poll_next(cx)));
+        match &item {
+            Some(Ok(_)) => this.ongoing.good_item(),
+            Some(Err(error)) if this.failure_if.is_failure(error) => {
+                this.ongoing.finish(Ending::Finished(Outcome::Failure));
+            }
+            Some(Err(_)) => this.ongoing.finish(Ending::BusinessError),
+            None => this.ongoing.finish(Ending::Finished(Outcome::Success)),
+        }
+        Poll::Ready(item)
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.inner.size_hint()
+    }
+}
+
+impl<T, E, F: Future<Output = Result<T, E>>, B: Deref<Target = Breaker>> Future
+    for Judged<F, Always, B>
+{
+    type Output = F::Output;
+
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
+        let this = self.project();
+        let result = ready!(this.ongoing.poll(|| this.inner.poll(cx)));
+        this.ongoing.finish(Ending::Finished(Outcome::of(&result)));
+        Poll::Ready(result)
+    }
+}

@@ -1,0 +1,52 @@
+//! Calls that outlive the function that admitted them, as returned futures and streams do.
+
+use super::{Ending, Machine, Outcome, Phase, Role, Ticket};
+use crate::config::Amount;
+
+impl Machine {
+    /// A probe's future has had its first poll, so its time starts now.
+    pub(crate) fn restart_probe(&mut self, ticket: Ticket) -> Ticket {
+        self.unanswered.remove(ticket.started);
+        if let (Phase::HalfOpen(probes), true) =
+            (&mut self.phase, ticket.stamp.period() == self.period)
+        {
+            probes.restart(ticket.started, self.now);
+            self.unanswered.push(self.now);
+        }
+        Ticket { started: self.now, ..ticket }
+    }
+
+    /// The probe is a stream, which may be idle for hours while the dependency is well.
+    pub(crate) fn shorten_probe(&mut self, ticket: Ticket) {
+        if let (Phase::HalfOpen(probes), true) =
+            (&mut self.phase, ticket.stamp.period() == self.period)
+        {
+            probes.shorten(ticket.started);
+        }
+    }
+
+    /// The dependency has answered, and the call goes on as a stream. Gives the ticket for the rest
+    /// of it, unless the answer was slow, which is a verdict.
+    pub(crate) fn detach(&mut self, ticket: Ticket) -> Option<Ticket> {
+        let answered = Ending::Finished(Outcome::Success);
+        if self.is_slow(ticket) {
+            self.finish(ticket, answered);
+            return None;
+        }
+        self.in_flight -= i64::from(ticket.timed_from().is_some());
+        let is_current = ticket.stamp.period() == self.period;
+        if is_current {
+            self.learn_latency(ticket, answered);
+        }
+        if ticket.stamp.is(Role::Probe) {
+            self.unanswered.remove(ticket.started);
+            if let (Phase::HalfOpen(probes), true) = (&mut self.phase, is_current) {
+                probes.release(ticket.started);
+            }
+        }
+        // An automatic limit would take open streams for calls that hang.
+        let keeps_slot =
+            ticket.stamp.holds_slot() && self.rules.max_in_flight != Some(Amount::Auto);
+        Some(Ticket::untimed(ticket.stamp.without_flags()).with_slot(keeps_slot))
+    }
+}

@@ -1,0 +1,169 @@
+//! A function that returns a stream of `Result`s, alone or inside a `Result`.
+
+use super::Returned;
+use crate::breaker::Handle;
+use crate::call::{Always, Call, Judged, Ongoing};
+use crate::machine::{Ending, Outcome};
+pub use futures_core::Stream;
+use pin_project_lite::pin_project;
+use std::marker::PhantomData;
+use std::pin::Pin;
+use std::task::{Context, Poll};
+
+/// A call that has returned well, and is kept to watch the stream that it returned.
+pub type Kept = Option<Call<Handle>>;
+
+impl Call<Handle> {
+    /// Gives any verdict but a success, which has to wait for the stream.
+    pub fn finish_or_keep(mut self, ending: Ending, kept: &mut Kept) {
+        match ending {
+            Ending::Finished(Outcome::Success) => *kept = Some(self),
+            _ => self.finish(ending),
+        }
+    }
+
+    /// Watches a stream that stands alone, where every error is a failure.
+    pub fn with_stream<S>(self, stream: S) -> Judged<S> {
+        Judged::new(stream, Ongoing::unanswered(self), Always)
+    }
+
+    /// The same under `failure_if`.
+    pub fn with_stream_if<T, E, S, F>(self, stream: S, failure_if: F) -> Judged<S, F>
+    where
+        S: Stream<Item = Result<T, E>>,
+        F: FnMut(&E) -> bool,
+    {
+        Judged::new(stream, Ongoing::unanswered(self), failure_if)
+    }
+}
+
+/// Calls a closure, whose return type it thereby makes known.
+#[inline(always)]
+pub fn returning<R>(body: impl FnOnce() -> R) -> R {
+    body()
+}
+
+/// A boxed stream, under any alias, that can hold an `S` in place of the one that the body made.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is a concrete type, which cannot be wrapped without changing the signature",
+    label = "the breaker could not see how this stream ends",
+    note = "return `impl Stream` or a boxed stream, or use `OwnedPermit::watch_stream`; in an `impl` block, add `#[circuit_breaker(skip)]`"
+)]
+pub trait BoxedStream<S> {
+    /// Boxes it.
+    fn from_stream(stream: S) -> Self;
+}
+
+macro_rules! boxed_streams {
+    ($([$($bound:ident)*])*) => {$(
+        impl<'a, S: Stream $(+ $bound)* + 'a> BoxedStream<S>
+            for Pin<Box<dyn Stream<Item = S::Item> $(+ $bound)* + 'a>>
+        {
+            fn from_stream(stream: S) -> Self {
+                Box::pin(stream)
+            }
+        }
+
+        impl<'a, S: Stream $(+ $bound)* + 'a> BoxedStream<S>
+            for Box<dyn Stream<Item = S::Item> $(+ $bound)* + Unpin + 'a>
+        {
+            fn from_stream(stream: S) -> Self {
+                Box::new(Box::pin(stream))
+            }
+        }
+    )*};
+}
+
+boxed_streams!([] [Send] [Sync] [Send Sync]);
+
+// The macro sees only how a type is spelled. These methods exist only where the stream can really be
+// wrapped, and the compiler falls back on `Unwatchable` where they do not.
+
+impl<T, E, S: Stream<Item = Result<T, E>>, Outer> Returned<Result<S, Outer>> {
+    /// Wraps an `impl Stream`.
+    pub fn watch_opaque(self, value: Result<S, Outer>, kept: Kept) -> Result<Judged<S>, Outer> {
+        Judged::inside(value, kept, Outcome::Success)
+    }
+}
+
+impl<T, E, S, Outer> Returned<Result<S, Outer>>
+where
+    S: Stream<Item = Result<T, E>> + BoxedStream<Judged<S>>,
+{
+    /// Wraps a boxed stream, and boxes it again.
+    pub fn watch_boxed(self, value: Result<S, Outer>, kept: Kept) -> Result<S, Outer> {
+        if kept.is_none() {
+            return value;
+        }
+        self.watch_opaque(value, kept).map(S::from_stream)
+    }
+}
+
+/// Judges only the outer value.
+pub trait Unwatchable<R>: Sized {
+    /// Leaves the value as it is.
+    fn watch_opaque(self, value: R, kept: Kept) -> R {
+        kept.into_iter().for_each(|mut call| call.finish(Ending::Finished(Outcome::Success)));
+        value
+    }
+
+    /// The same.
+    fn watch_boxed(self, value: R, kept: Kept) -> R {
+        self.watch_opaque(value, kept)
+    }
+}
+
+impl<R> Unwatchable<R> for Returned<R> {}
+
+pin_project! {
+    /// The stream of an admitted call, or the one that answers a refusal.
+    #[project = Projected]
+    #[derive(Debug)]
+    #[allow(missing_docs, reason = "`pin_project` takes no documentation on fields")]
+    pub enum EitherStream<A, R> {
+        Admitted { #[pin] stream: A },
+        Refused { #[pin] stream: R },
+    }
+}
+
+impl<A: Stream, R: Stream<Item = A::Item>> Stream for EitherStream<A, R> {
+    type Item = A::Item;
+
+    #[inline]
+    fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<A::Item>> {
+        match self.project() {
+            Projected::Admitted { stream } => stream.poll_next(cx),
+            Projected::Refused { stream } => stream.poll_next(cx),
+        }
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        match self {
+            Self::Admitted { stream } => stream.size_hint(),
+            Self::Refused { stream } => stream.size_hint(),
+        }
+    }
+}
+
+/// A stream of one error. That is made only when it is read, since it need not be `Send`.
+#[derive(Debug)]
+pub struct OneError<Why, T, E> {
+    why: Option<Why>,
+    convert: fn(Why) -> E,
+    item: PhantomData<fn() -> T>,
+}
+
+/// Makes a [`OneError`].
+pub fn one_error<Why, T, E>(why: Why, convert: fn(Why) -> E) -> OneError<Why, T, E> {
+    OneError { why: Some(why), convert, item: PhantomData }
+}
+
+impl<Why, T, E> Unpin for OneError<Why, T, E> {}
+
+impl<Why, T, E> Stream for OneError<Why, T, E> {
+    type Item = Result<T, E>;
+
+    fn poll_next(mut self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<Option<Self::Item>> {
+        Poll::Ready(self.why.take().map(self.convert).map(Err))
+    }
+}
