@@ -41,6 +41,7 @@
 //! | `admin` | `admin`: a live page and a JSON API, as an axum router |
 //! | `http` | `http`: judging HTTP responses |
 //! | `reqwest` | the same for reqwest's responses |
+//! | `axum` | `Rejected` and `TimedOut` as a handler's response; `admin` includes it |
 //! | `tower` | `tower`: a layer for clients and servers |
 //! | `redis` | `fleet`: sharing outages between instances |
 //! | `redis-tls` | the same over `rediss://` |
@@ -53,6 +54,7 @@
 #![cfg_attr(
     not(all(
         feature = "admin",
+        feature = "http",
         feature = "keyed",
         feature = "metrics",
         feature = "redis",

@@ -21,6 +21,15 @@ pub async fn serve(router: axum::Router) -> String {
     url
 }
 
+/// Lets this runtime's servers run until `condition` holds.
+pub async fn until(condition: impl Fn() -> bool) {
+    let started = std::time::Instant::now();
+    while !condition() {
+        assert!(started.elapsed() < 60 * SECOND, "it never came about");
+        tokio::task::yield_now().await;
+    }
+}
+
 pub fn client() -> reqwest::Client {
     reqwest::Client::builder().no_proxy().build().unwrap()
 }

@@ -8,13 +8,21 @@ use std::time::{Duration, SystemTime};
 
 fn judge(status: u16, headers: &[(&str, &str)]) -> Outcome {
     let response = Response::builder().status(status);
-    classify(&headers.iter().fold(response, |it, (name, value)| it.header(*name, *value)).body(()))
+    classify(
+        &headers
+            .iter()
+            .fold(response, |it, (name, value)| it.header(*name, value.as_bytes()))
+            .body(()),
+    )
 }
 
 #[test]
-fn only_5xx_408_and_429_fail() {
-    let failing = (100..600).filter(|&status| judge(status, &[]) != Outcome::Success);
-    assert!(failing.eq([408, 429].into_iter().chain(500..600)));
+fn only_408_429_and_a_5xx_that_does_not_blame_the_request_fail() {
+    let judged_as = |outcome| (100..600).filter(move |&status| judge(status, &[]) == outcome);
+    assert!(
+        judged_as(Outcome::Failure).eq([408, 429, 500, 502, 503, 504].into_iter().chain(506..600))
+    );
+    assert!(judged_as(Outcome::Ignored).eq([501, 505]));
 }
 
 #[test]
@@ -70,4 +78,36 @@ fn a_refusal_is_a_503_with_the_wait_rounded_up() {
     assert_eq!(answer(), r#"503 "20""#);
     breaker.force_open();
     assert_eq!(answer(), r#"503 "1""#);
+}
+
+#[tokio::test]
+async fn a_request_that_cannot_be_built_is_ignored_however_its_error_is_wrapped() {
+    fn judge<E: 'static>(error: E) -> Outcome {
+        classify(&Err::<Response<()>, E>(error))
+    }
+
+    let send = async || client().get("http://127.0.0.1/").bearer_auth("token\n").send().await;
+    let error = async || send().await.unwrap_err();
+    let outcomes = [
+        classify(&send().await),
+        judge(Box::new(error().await)),
+        judge(anyhow::Error::from(error().await).context("fetching")),
+        judge(tower::BoxError::from(error().await)),
+        judge(Box::<dyn std::error::Error>::from(error().await)),
+        judge(std::io::Error::other(error().await)),
+        judge(anyhow::Error::from(std::io::Error::other(error().await))),
+        judge(http::Request::get("not a uri").body(()).unwrap_err()),
+    ];
+    assert_eq!(outcomes, [Outcome::Ignored; 8]);
+    assert_eq!([judge(anyhow::anyhow!("down")), judge(Fault::Down)], [Outcome::Failure; 2]);
+}
+
+#[tokio::test]
+async fn an_axum_handler_can_return_a_refusal() {
+    let (_sandbox, breaker) = sandboxed(fixed());
+    fail(&breaker, 3);
+    let handler = async move || breaker.acquire().map(|_| "served");
+    let url = serve(axum::Router::new().route("/", axum::routing::get(handler))).await;
+    let refused = client().get(url).send().await.unwrap();
+    assert!(refused.status() == 503 && refused.headers()["retry-after"] == "30");
 }

@@ -3,7 +3,10 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod grpc;
 mod http;
+mod http_clients;
+mod http_servers;
 mod keys;
 mod metrics;
 mod settings;

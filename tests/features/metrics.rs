@@ -89,4 +89,9 @@ async fn it_shows_states_totals_and_rates_from_before_the_recorder_was_installed
         calls_total{breaker="replica",outcome="failure"} 6
         state{breaker="peers",key="bad",state="open"} 0"#,
     );
+
+    // A recorder of the older facade gets them too.
+    let recorder = metrics_exporter_prometheus_0_18::PrometheusBuilder::new().build_recorder();
+    metrics_0_24::with_local_recorder(&recorder, metrics::publish);
+    assert_has(&recorder.handle().render(), r#"state{breaker="idle",state="closed"} 1"#);
 }

@@ -1,14 +1,13 @@
-//! The layer, alone, under an axum server and on a tonic channel.
+//! The layer, over services of any kind.
 
 use crate::common::*;
 use axum::{Router, extract::Path, routing::get};
-use breaker_runtime::tower::{AnyError, BreakerLayer, Grpc, Http};
-use breaker_runtime::{Config, Rejected, State};
+use breaker_runtime::testing::Sandbox;
+use breaker_runtime::tower::{AnyError, BreakerLayer, Http, Policy};
+use breaker_runtime::{Config, KeyedBreaker, Outcome, Rejected, State, TimedOut, keyed_breaker};
 use http::StatusCode;
 use std::sync::Arc;
 use std::task::{Context, Waker};
-use tonic::{Code, Status, service::InterceptorLayer, transport::Channel};
-use tonic_health::pb::{HealthCheckRequest, health_client::HealthClient};
 use tower::{BoxError, Layer, Service, ServiceBuilder, ServiceExt, service_fn};
 
 #[tokio::test]
@@ -62,38 +61,6 @@ async fn an_axum_server_answers_503_while_open() {
 }
 
 #[tokio::test]
-async fn a_tonic_channel_is_judged_by_grpc_status_and_refused_as_unavailable() {
-    let (_reporter, health) = tonic_health::server::health_reporter();
-    let break_on_request = |request: tonic::Request<()>| match request.metadata().get("break") {
-        Some(_) => Err(Status::internal("on purpose")),
-        None => Ok(request),
-    };
-    let incoming = tonic::transport::server::TcpIncoming::bind(([127, 0, 0, 1], 0).into()).unwrap();
-    let url = format!("http://{}", incoming.local_addr().unwrap());
-    let server = tonic::transport::Server::builder().layer(InterceptorLayer::new(break_on_request));
-    tokio::spawn(server.serve_with_incoming(health, incoming));
-
-    let (sandbox, breaker) = sandboxed(Config::builder().threshold(2));
-    let channel = Channel::from_shared(url).unwrap().connect().await.unwrap();
-    let mut client =
-        HealthClient::new(BreakerLayer::new(Arc::clone(&breaker), Grpc).layer(channel));
-    let mut check = async |service: &str, header| {
-        let mut request = tonic::Request::new(HealthCheckRequest { service: service.into() });
-        request.metadata_mut().insert(header, "yes".parse().unwrap());
-        client.check(request).await.map_or_else(|status| status.code(), |_| Code::Ok)
-    };
-
-    for _ in 0..3 {
-        assert_eq!(check("no such service", "work").await, Code::NotFound);
-    }
-    assert_eq!([check("", "break").await, check("", "break").await], [Code::Internal; 2]);
-    assert_eq!(check("", "work").await, Code::Unavailable);
-    sandbox.advance(30 * SECOND);
-    assert_eq!(check("", "work").await, Code::Ok);
-    assert_eq!(totals(&breaker.snapshot()), [4, 2, 0, 0, 1]);
-}
-
-#[tokio::test]
 async fn a_request_over_max_in_flight_is_refused_until_a_response_is_dropped() {
     let (_sandbox, breaker) = sandboxed(Config::builder().max_in_flight(1));
     let never = service_fn(|()| std::future::pending::<Reply>());
@@ -102,4 +69,86 @@ async fn a_request_over_max_in_flight_is_refused_until_a_response_is_dropped() {
     assert_eq!(service.call(()).await, Err(Fault::Refused(State::Closed)));
     drop(first);
     drop(in_flight(service.call(())));
+}
+
+#[tokio::test(start_paused = true)]
+async fn callers_of_a_full_service_are_refused_from_the_moment_that_it_opens() {
+    let (sandbox, breaker) = sandboxed(fixed());
+    let service = ServiceBuilder::new()
+        .layer(BreakerLayer::new(Arc::clone(&breaker), AnyError))
+        .concurrency_limit(1)
+        .service_fn(async |n: u32| Reply::Ok(n));
+    let filler = service.clone().ready().await.unwrap().call(0);
+    let ask = |n| tokio::spawn(service.clone().oneshot(n));
+    let settle = || tokio::time::sleep(MILLI);
+
+    let waiting = ask(1);
+    settle().await;
+    assert!(!waiting.is_finished());
+    fail(&breaker, 3);
+    let refused = Err(Fault::Refused(State::Open));
+    assert_eq!([waiting.await.unwrap(), ask(2).await.unwrap()], [refused.clone(), refused]);
+
+    // One caller waits as the probe, and nobody waits behind it.
+    sandbox.advance(30 * SECOND);
+    let probe = ask(3);
+    settle().await;
+    assert_eq!(ask(4).await.unwrap(), Err(Fault::Refused(State::HalfOpen)));
+    drop(filler);
+    assert_eq!((probe.await.unwrap(), breaker.state()), (Ok(3), State::Closed));
+    assert_eq!(totals(&breaker.snapshot()), [1, 3, 0, 1, 3]);
+}
+
+#[tokio::test]
+async fn in_shadow_a_full_service_stays_pending() {
+    let (_sandbox, breaker) = sandboxed(fixed().shadow(true));
+    let mut service = ServiceBuilder::new()
+        .layer(BreakerLayer::new(Arc::clone(&breaker), AnyError))
+        .concurrency_limit(1)
+        .service_fn(async |()| Reply::Ok(1));
+    let _filler = service.ready().await.unwrap().call(());
+    fail(&breaker, 3);
+    assert!(service.poll_ready(&mut Context::from_waker(Waker::noop())).is_pending());
+    assert_eq!(breaker.snapshot().would_reject, 0);
+}
+
+#[tokio::test]
+async fn a_closure_or_a_type_of_your_own_is_a_policy() {
+    #[derive(Clone)]
+    struct Lenient;
+
+    impl Policy<http::Response<String>, Fault> for Lenient {
+        fn classify(&self, result: &Reply<http::Response<String>>) -> Outcome {
+            Http.classify(result)
+        }
+
+        fn refuse(&self, _: Rejected) -> Reply<http::Response<String>> {
+            Ok(http::Response::new("later".into()))
+        }
+    }
+
+    let (_sandbox, breaker) = sandboxed(fixed().threshold(1));
+    let zero_fails =
+        |result: &Reply| if *result == Ok(0) { Outcome::Failure } else { Outcome::Success };
+    let echo =
+        BreakerLayer::new(Arc::clone(&breaker), zero_fails).layer(service_fn(async |n| Ok(n)));
+    assert_eq!(echo.clone().oneshot(0).await, Ok(0));
+    assert_eq!(echo.oneshot(1).await, Err(Fault::Refused(State::Open)));
+    let own = BreakerLayer::new(breaker, Lenient).layer(service_fn(async |()| Err(Fault::Down)));
+    assert_eq!(own.oneshot(()).await.unwrap().into_body(), "later");
+}
+
+#[tokio::test(start_paused = true)]
+async fn each_key_has_its_breaker_and_a_timeout_is_a_failure() {
+    static HOSTS: &KeyedBreaker = keyed_breaker!(threshold = 1, open_for = "1h");
+    let _sandbox = Sandbox::following_tokio();
+    let layer = BreakerLayer::keyed(HOSTS, |host: &&'static str| *host, AnyError).timeout(SECOND);
+    let service = layer.layer(service_fn(async |host| match host {
+        "hung" => std::future::pending().await,
+        _ => Ok::<_, BoxError>(host),
+    }));
+    assert!(service.clone().oneshot("hung").await.unwrap_err().is::<TimedOut>());
+    assert!(service.clone().oneshot("hung").await.unwrap_err().is::<Rejected>());
+    assert_eq!(service.oneshot("well").await.unwrap(), "well");
+    assert_eq!(totals(&HOSTS.get("hung").snapshot()), [0, 1, 0, 0, 1]);
 }

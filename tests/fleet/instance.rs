@@ -5,7 +5,7 @@ use breaker_runtime::{Breaker, Config, Outcome, fleet::Fleet};
 use std::sync::{Arc, Mutex};
 use std::{error::Error, io, thread, time::Duration};
 
-fn main() -> Result<(), Box<dyn Error>> {
+pub fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     let mut config = Config::builder().threshold(1).open_for("1h");
     let mut namespace = "test";

@@ -89,13 +89,10 @@ fn tls_works_from_an_outside_crate_and_checks_the_certificate() {
     assert!(String::from_utf8_lossy(&without.stderr).contains("needs the feature `redis-tls`"));
 
     assert!(cargo(&["build"]).status.success());
-    let trusting = |name| {
-        Instance::of(
-            Command::new(format!("{target}/debug/tls-instance"))
-                .arg(&url)
-                .env("SSL_CERT_FILE", file(name)),
-        )
-    };
+    let instance = || Command::new(format!("{target}/debug/tls-instance"));
+    let no_provider = instance().arg(&url).env("NO_PROVIDER", "1").output().unwrap();
+    assert!(String::from_utf8_lossy(&no_provider.stderr).contains("install_default()"));
+    let trusting = |name| Instance::of(instance().arg(&url).env("SSL_CERT_FILE", file(name)));
     let fleet = [(); 3].map(|()| trusting("server"));
     tell(&fleet[..2], "call fail");
     come_to_be(&fleet, "open");

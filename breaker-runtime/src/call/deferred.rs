@@ -74,7 +74,7 @@ impl<B: Deref<Target = Breaker>> Call<B> {
         self.progress == Progress::Running
     }
 
-    fn step<T>(&self, act: fn(&mut Machine, Ticket) -> T) -> T {
+    pub(super) fn step<T>(&self, act: fn(&mut Machine, Ticket) -> T) -> T {
         self.breaker().step(Access::Call, |machine| act(machine, self.ticket))
     }
 }

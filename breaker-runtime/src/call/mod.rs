@@ -10,6 +10,7 @@ mod future;
 mod methods;
 mod nesting;
 mod permit;
+mod served;
 mod stream;
 
 pub use error::{BreakerError, Cause, Rejected, TimedOut};
@@ -32,6 +33,8 @@ enum Progress {
     Unpolled,
     /// It is between polls, so the caller gave up.
     Idle,
+    /// It is between polls, and its caller may leave at any time for reasons of its own.
+    Leavable,
     /// Its body or classifier is running, so one of them panicked.
     Running,
     /// It has its verdict, so dropping it means nothing.
@@ -135,7 +138,7 @@ impl<B: Deref<Target = Breaker>> Drop for Call<B> {
         if self.progress != Progress::Finished {
             let ending = match self.progress {
                 Progress::Running => Ending::Finished(Outcome::Failure),
-                Progress::Unpolled => Ending::NeverPolled,
+                Progress::Unpolled | Progress::Leavable => Ending::Withdrawn,
                 _ => Ending::Dropped,
             };
             let Ticket { stamp, started, waiting_since } = self.ticket;

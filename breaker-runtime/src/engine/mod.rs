@@ -14,7 +14,9 @@ mod timings;
 
 use crate::config::Config;
 use crate::environment::Environment;
-use crate::machine::{Change, Machine, Moment, Refusal, Slowest, Stamp, State, Ticket, Within};
+use crate::machine::{
+    Change, Machine, Moment, Refusal, Role, Slowest, Stamp, State, Ticket, Within,
+};
 use crate::sync::{Mutex, const_unless_loom, unpoisoned};
 use counters::{Counters, LastSeen};
 use gate::Gate;
@@ -103,6 +105,16 @@ impl Engine {
             self.add_in_flight(1);
         }
         ticket.begin_waiting(self.wait_clock());
+    }
+
+    /// Forgets the time that a call has taken so far. A probe's start is the machine's to change.
+    pub(crate) fn restart_clocks(&self, ticket: &mut Ticket) {
+        if ticket.started != Moment::NEVER && !ticket.stamp.is(Role::Probe) {
+            ticket.started = self.environment.now();
+        }
+        if ticket.waiting_since != Moment::NEVER {
+            ticket.waiting_since = self.wait_clock();
+        }
     }
 
     /// The coarse clock is cheaper, and will do for what is only learned.

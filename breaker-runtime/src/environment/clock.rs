@@ -49,7 +49,7 @@ mod system {
 mod system {
     use crate::machine::{Moment, nanos};
     use once_cell::sync::Lazy;
-    use std::time::Instant;
+    use web_time::Instant;
 
     pub(crate) fn now() -> Moment {
         static ORIGIN: Lazy<Instant> = Lazy::new(Instant::now);

@@ -2,6 +2,7 @@
 //!
 //! The facade cannot ask for values, so [`publish`] copies them: call it before rendering, or on a
 //! timer. Guarded calls do no work for it, and it goes to whichever recorder is installed by then.
+//! Recorders of `metrics` 0.24 and 0.25 both work.
 //!
 //! | Metric | Labels beside `breaker` | Meaning |
 //! |---|---|---|
@@ -21,8 +22,9 @@
 use crate::breaker::{self, Breaker, Entry, Name, OnRetire};
 use crate::machine::{Total, Totals};
 use crate::{Snapshot, State, sync::unpoisoned};
-use metrics::{Label, counter, describe_counter, describe_gauge, gauge};
 use std::{collections::BTreeMap, mem, sync::Mutex};
+
+type Label = (&'static str, String);
 
 /// Copies every breaker's figures to the recorder, called yet or not.
 pub fn publish() {
@@ -77,7 +79,7 @@ fn publish_all(keys: Keys) {
 
 fn collect(keys: Keys) -> BTreeMap<Vec<Label>, Series> {
     let mut all_series = BTreeMap::<_, Series>::new();
-    let named = |name: &str| vec![Label::new("breaker", name.to_owned())];
+    let named = |name: &str| vec![("breaker", name.to_owned())];
     for (name, totals) in unpoisoned(RETIRED.lock()).iter() {
         all_series.entry(named(name)).or_default().retired.push(totals.to_snapshot());
     }
@@ -96,7 +98,7 @@ fn collect(keys: Keys) -> BTreeMap<Vec<Label>, Series> {
                 for member in keyed.members() {
                     let key = &member.name()[keyed.name().len() + 1..member.name().len() - 1];
                     let mut labels = named(keyed.name());
-                    labels.push(Label::new("key", key.to_owned()));
+                    labels.push(("key", key.to_owned()));
                     all_series.entry(labels).or_default().live.push(member.snapshot());
                 }
             }
@@ -107,18 +109,20 @@ fn collect(keys: Keys) -> BTreeMap<Vec<Label>, Series> {
 
 impl Series {
     fn publish(&self, labels: Vec<Label>) {
-        let with = |key, value: &'static str| [&labels[..], &[Label::new(key, value)]].concat();
+        let with = |key, value: &'static str| [&labels[..], &[(key, value.to_owned())]].concat();
         for Total { family: (family, help), outcome, read, .. } in Total::ALL {
             let name = format!("circuit_breaker_{family}_total");
             let labels = outcome.map_or_else(|| labels.clone(), |it| with("outcome", it));
-            describe_counter!(name.clone(), *help);
-            counter!(name, labels).absolute(self.live.iter().chain(&self.retired).map(read).sum());
+            set_counter(
+                &name,
+                help,
+                &labels,
+                self.live.iter().chain(&self.retired).map(read).sum(),
+            );
         }
 
         let level = |name: &str, help, labels: Vec<Label>, value: f64| {
-            let name = format!("circuit_breaker_{name}");
-            describe_gauge!(name.clone(), help);
-            gauge!(name, labels).set(value);
+            set_gauge(&format!("circuit_breaker_{name}"), help, &labels, value);
         };
         for (state, word) in State::WORDS {
             let count = self.live.iter().filter(|it| it.state == state).count();
@@ -147,3 +151,21 @@ impl Series {
         self.live.iter().map(part).fold(0., |sum, part| sum + part) / calls.max(1) as f64
     }
 }
+
+/// Each version of the facade has a recorder of its own, and drops what it is given while it has
+/// none. So every value goes to all of them.
+macro_rules! facades {
+    ($($facade:ident),*) => {
+        fn set_counter(name: &str, help: &'static str, labels: &[Label], value: u64) {$(
+            $facade::describe_counter!(name.to_owned(), help);
+            $facade::counter!(name.to_owned(), labels).absolute(value);
+        )*}
+
+        fn set_gauge(name: &str, help: &'static str, labels: &[Label], value: f64) {$(
+            $facade::describe_gauge!(name.to_owned(), help);
+            $facade::gauge!(name.to_owned(), labels).set(value);
+        )*}
+    };
+}
+
+facades!(metrics, metrics_0_24);

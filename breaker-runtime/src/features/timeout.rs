@@ -10,8 +10,12 @@ impl<B: Deref<Target = Breaker>> Call<B> {
     /// Gives the verdict on a body that was dropped `after` this long.
     #[cold]
     pub fn time_out(&mut self, after: Duration) -> TimedOut {
+        self.time_out_as(Outcome::Failure, after)
+    }
+
+    pub(crate) fn time_out_as(&mut self, verdict: Outcome, after: Duration) -> TimedOut {
         let name = self.breaker().shareable_name().clone();
-        self.finish(Ending::Finished(Outcome::Failure));
+        self.finish(Ending::Finished(verdict));
         TimedOut { name, after }
     }
 }

@@ -38,6 +38,14 @@ impl Machine {
         Err(refusal)
     }
 
+    /// Whether an outage or a force could have a call refused now.
+    pub(crate) fn may_refuse(&self) -> bool {
+        match self.state() {
+            State::Open | State::HalfOpen => !self.rules.shadow,
+            state => state == State::ForcedOpen,
+        }
+    }
+
     /// The role in which the state allows a call now, if any.
     fn role_for(&mut self, within: Within) -> Option<Role> {
         match &mut self.phase {
@@ -72,7 +80,7 @@ impl Machine {
         let total = match (sample, ending) {
             (Some(Sample { failed: true, .. }), _) => &mut self.totals.failures,
             (Some(_), _) => &mut self.totals.successes,
-            (None, Ending::Dropped | Ending::NeverPolled) => &mut self.totals.cancelled,
+            (None, Ending::Dropped | Ending::Withdrawn) => &mut self.totals.cancelled,
             (None, _) => &mut self.totals.ignored,
         };
         *total += 1;
@@ -111,7 +119,7 @@ impl Machine {
         let sample = |failed, slow| Some(Sample { failed, slow, unanswered: None });
         match ending {
             _ if ticket.stamp.is(Role::Nested) => None,
-            Ending::Finished(Outcome::Ignored) | Ending::NeverPolled => None,
+            Ending::Finished(Outcome::Ignored) | Ending::Withdrawn => None,
             Ending::Finished(_) => {
                 sample(ending.is_failure() || (slow && self.rules.slow_rate.is_none()), slow)
             }

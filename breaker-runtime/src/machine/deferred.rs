@@ -1,6 +1,6 @@
 //! Calls that outlive the function that admitted them, as returned futures and streams do.
 
-use super::{Ending, Machine, Outcome, Phase, Role, Ticket};
+use super::{Ending, Machine, Moment, Outcome, Phase, Role, Ticket};
 use crate::config::Amount;
 
 impl Machine {
@@ -25,6 +25,29 @@ impl Machine {
         }
     }
 
+    /// The probe is waiting for its own caller, so another may have its slot.
+    pub(crate) fn pause_probe(&mut self, ticket: Ticket) -> Ticket {
+        self.release_probe(ticket);
+        Ticket { started: Moment::NEVER, ..ticket }
+    }
+
+    /// A paused probe goes on. It holds a slot again, even if that is one too many.
+    pub(crate) fn resume_probe(&mut self, ticket: Ticket) -> Ticket {
+        if ticket.stamp.period() == self.period {
+            self.begin_probe();
+        }
+        Ticket { started: self.now, ..ticket }
+    }
+
+    fn release_probe(&mut self, ticket: Ticket) {
+        self.unanswered.remove(ticket.started);
+        if let (Phase::HalfOpen(probes), true) =
+            (&mut self.phase, ticket.stamp.period() == self.period)
+        {
+            probes.release(ticket.started);
+        }
+    }
+
     /// The dependency has answered, and the call goes on as a stream. Gives the ticket for the rest
     /// of it, unless the answer was slow, which is a verdict.
     pub(crate) fn detach(&mut self, ticket: Ticket) -> Option<Ticket> {
@@ -34,15 +57,11 @@ impl Machine {
             return None;
         }
         self.in_flight -= i64::from(ticket.timed_from().is_some());
-        let is_current = ticket.stamp.period() == self.period;
-        if is_current {
+        if ticket.stamp.period() == self.period {
             self.learn_latency(ticket, answered);
         }
         if ticket.stamp.is(Role::Probe) {
-            self.unanswered.remove(ticket.started);
-            if let (Phase::HalfOpen(probes), true) = (&mut self.phase, is_current) {
-                probes.release(ticket.started);
-            }
+            self.release_probe(ticket);
         }
         // An automatic limit would take open streams for calls that hang.
         let keeps_slot =

@@ -37,8 +37,8 @@ pub enum Ending {
     BusinessError,
     /// Its caller gave up.
     Dropped,
-    /// Its future or stream was dropped before the first poll.
-    NeverPolled,
+    /// It was dropped in a way that says nothing: before its first poll, or by a server's client.
+    Withdrawn,
 }
 
 impl Ending {

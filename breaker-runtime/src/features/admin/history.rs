@@ -4,7 +4,7 @@ use super::view::EventView;
 use crate::{Event, Subscription, subscribe, sync::unpoisoned};
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
-use std::time::Instant;
+use web_time::Instant;
 
 const KEPT: usize = 100;
 

@@ -14,7 +14,7 @@ pub struct FleetError {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum FleetErrorKind {
-    /// The URL, the namespace or the quorum is not valid, or no breaker is shared.
+    /// The URL, the namespace or the quorum is not valid, no breaker is shared, or TLS has no provider.
     Config,
     /// A name is unknown, ambiguous, keyed, shared already, or not shared with this fleet.
     Name,

@@ -49,12 +49,13 @@ impl Server {
     }
 }
 
-/// rustls panics on first use unless the process has a default provider, or exactly one is
-/// compiled in, which any other dependency can change. An earlier default stays.
+/// Without a default provider, rustls would install one or panic, depending on the features that
+/// other crates turn on. The choice is the application's.
 #[cfg(feature = "redis-tls")]
 fn prepare_tls() -> Result<(), FleetError> {
-    let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
-    Ok(())
+    let fix = "`rediss://` needs a rustls provider; before `join`, call \
+               `rustls::crypto::aws_lc_rs::default_provider().install_default()`, or the same for `ring`";
+    rustls::crypto::CryptoProvider::get_default().map(drop).ok_or_else(|| Config.because(fix))
 }
 
 #[cfg(not(feature = "redis-tls"))]

@@ -1,112 +1,86 @@
 //! A tower layer, for servers and clients alike.
 //!
-//! The layer passes readiness straight through, and admits a request in `call`, before the inner
-//! service sees it. Capacity that `poll_ready` reserved for a refused request stays reserved for
-//! the next one. A `poll_ready` error is no call, and is not counted.
+//! A request is admitted in `call`, before the inner service sees it. The layer is ready when the
+//! inner service is, and also when the breaker would refuse, so that no caller waits to be refused.
+//! Capacity that `poll_ready` reserved for a refused request stays reserved for the next one. A
+//! `poll_ready` error is no call, and is not counted.
 //!
-//! A call is judged when its response arrives, not when the response's body ends.
+//! The policies for HTTP and gRPC follow a response to the end of its body. Any other policy judges
+//! a call when its response arrives.
 
+#[allow(missing_docs)]
+mod caller;
+mod future;
+#[cfg(feature = "http")]
+mod http;
+#[doc(hidden)]
+#[allow(missing_docs)]
+pub mod parts;
 mod policy;
+mod service;
+mod unready;
 
-use crate::{Handle, Rejected, call::Call, machine::Ending};
-use pin_project_lite::pin_project;
-pub use policy::*;
-use std::pin::Pin;
-use std::task::{Context, Poll, ready};
+#[cfg(feature = "http")]
+pub use self::http::*;
+use crate::Handle;
+pub use future::ResponseFuture;
+pub use policy::{AnyError, Policy, TimeoutPolicy};
+pub use service::BreakerService;
 use tower_layer::Layer;
-use tower_service::Service;
 
 /// Runs a service's requests through a breaker.
 #[derive(Clone, Debug)]
-pub struct BreakerLayer<P = AnyError> {
-    breaker: Handle,
+pub struct BreakerLayer<P = AnyError, B = Handle, D = ()> {
+    breakers: B,
     policy: P,
+    deadline: D,
 }
 
 impl<P> BreakerLayer<P> {
     /// `breaker` is a `&'static Breaker` or an `Arc<Breaker>`. Every service made by this layer
     /// shares it.
     pub fn new(breaker: impl Into<Handle>, policy: P) -> Self {
-        Self { breaker: breaker.into(), policy }
+        Self { breakers: breaker.into(), policy, deadline: () }
     }
 }
 
-impl<S, P: Clone> Layer<S> for BreakerLayer<P> {
-    type Service = BreakerService<S, P>;
+#[cfg(feature = "keyed")]
+impl<P, F> BreakerLayer<P, ByKey<F>> {
+    /// Runs each request through the breaker for its `key`, such as its host.
+    ///
+    /// The key is not known until `call`, so this layer is ready only when the inner service is.
+    pub fn keyed<Request, K>(breakers: &'static crate::KeyedBreaker, key: F, policy: P) -> Self
+    where
+        F: Fn(&Request) -> K,
+    {
+        Self { breakers: ByKey { breakers, key }, policy, deadline: () }
+    }
+}
+
+/// What chooses the breaker in a layer from [`BreakerLayer::keyed`].
+#[cfg(feature = "keyed")]
+#[derive(Clone, Debug)]
+pub struct ByKey<F> {
+    breakers: &'static crate::KeyedBreaker,
+    key: F,
+}
+
+#[cfg(feature = "tokio")]
+impl<P, B> BreakerLayer<P, B> {
+    /// Drops a request whose response has not begun after this long, and counts a failure. The
+    /// policy answers it, as a [`TimeoutPolicy`].
+    pub fn timeout(self, after: std::time::Duration) -> BreakerLayer<P, B, std::time::Duration> {
+        BreakerLayer { breakers: self.breakers, policy: self.policy, deadline: after }
+    }
+}
+
+impl<S, P: Clone, B: Clone, D: Clone> Layer<S> for BreakerLayer<P, B, D> {
+    type Service = BreakerService<S, P, B, D>;
 
     fn layer(&self, inner: S) -> Self::Service {
-        BreakerService { inner, layer: self.clone() }
+        BreakerService::new(inner, self.clone())
     }
 }
 
-/// The service that [`BreakerLayer`] makes.
-#[derive(Clone, Debug)]
-pub struct BreakerService<S, P = AnyError> {
-    inner: S,
-    layer: BreakerLayer<P>,
-}
-
-impl<Request, S, P> Service<Request> for BreakerService<S, P>
-where
-    S: Service<Request>,
-    P: Policy<S::Response, S::Error>,
-{
-    type Response = S::Response;
-    type Error = S::Error;
-    type Future = ResponseFuture<S::Future, P>;
-
-    #[inline]
-    fn poll_ready(&mut self, cx: &mut Context<'_>) -> Poll<Result<(), S::Error>> {
-        self.inner.poll_ready(cx)
-    }
-
-    #[inline]
-    fn call(&mut self, request: Request) -> Self::Future {
-        let BreakerLayer { breaker, policy } = self.layer.clone();
-        let stage = match Call::admit(breaker) {
-            Ok(mut call) => {
-                Stage::Admitted { future: call.prepare(|| self.inner.call(request)), call }
-            }
-            Err(rejected) => Stage::Refused { rejected: Some(rejected) },
-        };
-        ResponseFuture { stage, policy }
-    }
-}
-
-pin_project! {
-    /// The future of a [`BreakerService`].
-    #[derive(Debug)]
-    pub struct ResponseFuture<F, P> {
-        #[pin]
-        stage: Stage<F>,
-        policy: P,
-    }
-}
-
-pin_project! {
-    #[project = Projected]
-    #[derive(Debug)]
-    enum Stage<F> {
-        Admitted { #[pin] future: F, call: Call<Handle> },
-        Refused { rejected: Option<Rejected> },
-    }
-}
-
-impl<T, E, F: Future<Output = Result<T, E>>, P: Policy<T, E>> Future for ResponseFuture<F, P> {
-    type Output = F::Output;
-
-    #[inline]
-    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
-        let this = self.project();
-        Poll::Ready(match this.stage.project() {
-            Projected::Admitted { future, call } => {
-                let result = ready!(call.poll(|| future.poll(cx)));
-                call.finish(Ending::Finished(this.policy.classify(&result)));
-                result
-            }
-            Projected::Refused { rejected } => {
-                this.policy.refuse(rejected.take().expect("polled after it was ready"))
-            }
-        })
-    }
-}
+// A policy is never pinned, so it does not matter that some of ours are not `Unpin`.
+impl<P, B, D> Unpin for BreakerLayer<P, B, D> {}

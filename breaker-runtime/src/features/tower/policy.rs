@@ -1,16 +1,27 @@
 //! What a layer counts as a failure, and how it answers a refusal.
 
-use crate::{Outcome, Rejected};
-#[cfg(feature = "http")]
-use http::{HeaderValue, Response, header::CONTENT_TYPE};
+use crate::{Outcome, Rejected, TimedOut};
 
-/// The `classify` and `fallback` of a layer. It is cloned for each request.
+/// The `classify` and `fallback` of a layer. It is cloned for each request, and must be `Unpin`.
+///
+/// A closure `|result: &Result<T, E>| -> Outcome` is a policy that refuses as [`AnyError`] does.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a `Policy` for a service that answers `Result<{T}, {E}>`",
+    note = "`AnyError` and closures need an error type with `From<Rejected>`, and a closure needs its argument's type written out",
+    note = "over hyper's or reqwest's client, use `HttpClient`"
+)]
 pub trait Policy<T, E>: Clone {
     /// Judges what the inner service answered.
     fn classify(&self, result: &Result<T, E>) -> Outcome;
 
     /// Answers a request that the inner service never saw.
     fn refuse(&self, rejected: Rejected) -> Result<T, E>;
+}
+
+/// A policy for a layer that has a `timeout`.
+pub trait TimeoutPolicy<T, E>: Policy<T, E> {
+    /// Answers a request that was dropped part-way, and may have taken effect.
+    fn time_out(&self, timed_out: TimedOut) -> Result<T, E>;
 }
 
 /// Every `Err` fails, and a refusal is `Err(E::from(Rejected))`, which `tower::BoxError` has.
@@ -29,48 +40,30 @@ impl<T, E: From<Rejected>> Policy<T, E> for AnyError {
     }
 }
 
-/// Judges by [`http::classify`](crate::http::classify), and refuses with a 503 and `Retry-After`.
-#[cfg(feature = "http")]
-#[derive(Clone, Copy, Debug)]
-pub struct Http;
-
-#[cfg(feature = "http")]
-impl<B: Default, E> Policy<Response<B>, E> for Http {
-    fn classify(&self, result: &Result<Response<B>, E>) -> Outcome {
-        crate::http::classify(result)
-    }
-
-    fn refuse(&self, rejected: Rejected) -> Result<Response<B>, E> {
-        Ok(rejected.into())
+impl<T, E: From<Rejected> + From<TimedOut>> TimeoutPolicy<T, E> for AnyError {
+    fn time_out(&self, timed_out: TimedOut) -> Result<T, E> {
+        Err(timed_out.into())
     }
 }
 
-/// Judges by the `grpc-status` header, and refuses with `UNAVAILABLE`.
-///
-/// `UNKNOWN`, `DEADLINE_EXCEEDED`, `RESOURCE_EXHAUSTED`, `INTERNAL`, `UNAVAILABLE` and `DATA_LOSS`
-/// fail, as does whatever [`Http`] fails. **A status that is sent only in trailers goes unseen**:
-/// a stream that breaks after its first message counts as a success. To count those, put the
-/// attribute on the function that reads the stream.
-#[cfg(feature = "http")]
-#[derive(Clone, Copy, Debug)]
-pub struct Grpc;
-
-#[cfg(feature = "http")]
-impl<B: Default, E> Policy<Response<B>, E> for Grpc {
-    fn classify(&self, result: &Result<Response<B>, E>) -> Outcome {
-        let status = result.as_ref().ok().and_then(|it| it.headers().get("grpc-status"));
-        match status.map(HeaderValue::as_bytes) {
-            Some(b"2" | b"4" | b"8" | b"13" | b"14" | b"15") => Outcome::Failure,
-            _ => crate::http::classify(result),
-        }
+#[diagnostic::do_not_recommend]
+impl<T, E: From<Rejected>, F: Fn(&Result<T, E>) -> Outcome + Clone> Policy<T, E> for F {
+    fn classify(&self, result: &Result<T, E>) -> Outcome {
+        self(result)
     }
 
-    fn refuse(&self, _: Rejected) -> Result<Response<B>, E> {
-        let mut response = Response::<B>::default();
-        let headers = response.headers_mut();
-        headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/grpc"));
-        headers.insert("grpc-status", HeaderValue::from_static("14"));
-        headers.insert("grpc-message", HeaderValue::from_static("refused by a circuit breaker"));
-        Ok(response)
+    fn refuse(&self, rejected: Rejected) -> Result<T, E> {
+        AnyError.refuse(rejected)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T, E, F> TimeoutPolicy<T, E> for F
+where
+    E: From<Rejected> + From<TimedOut>,
+    F: Fn(&Result<T, E>) -> Outcome + Clone,
+{
+    fn time_out(&self, timed_out: TimedOut) -> Result<T, E> {
+        AnyError.time_out(timed_out)
     }
 }

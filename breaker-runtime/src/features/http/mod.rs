@@ -12,54 +12,61 @@
 //! assert_eq!(statuses, [502, 502, 502, 503]);
 //! ```
 
-use crate::{Outcome, Rejected};
+mod answers;
+mod errors;
+
+use crate::Outcome;
+pub(super) use answers::advised_wait;
+pub(super) use errors::classify_any;
+pub use errors::classify_error;
 use http::header::{DATE, RETRY_AFTER};
 use http::{HeaderMap, Response, StatusCode};
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, UNIX_EPOCH};
 
 /// A ready `classify` for a `Result` of an [`http::Response`], or with the feature `reqwest`, of a
 /// `reqwest::Response`.
 ///
-/// Every `Err`, 5xx, 408 and 429 is a failure, and any other status a success. `Retry-After` on
-/// 429 or 503, in seconds or as a date, gives [`Outcome::RetryAfter`].
+/// A response is judged by [`classify_status`]. An error from reqwest, hyper or `http` is judged by
+/// [`classify_error`], also inside an `anyhow::Error`, an `io::Error` or a box. Any other is a failure.
 ///
 /// Call `error_for_status` *outside* the guarded function: inside, it would turn a 404 into an
 /// `Err`, and so into a failure.
-pub fn classify<R: Head, E>(result: &Result<R, E>) -> Outcome {
-    let Ok(response) = result else { return Outcome::Failure };
-    match response.head() {
-        (StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE, headers) => {
+pub fn classify<R: Head, E: 'static>(result: &Result<R, E>) -> Outcome {
+    match result.as_ref().map(R::head) {
+        Ok((status, headers)) => classify_status(status, headers),
+        Err(error) => classify_any(error),
+    }
+}
+
+/// Judges a response from any client.
+///
+/// 501 and 505 are [`Outcome::Ignored`], since they blame the request. Every other 5xx, 408 and 429
+/// is a failure, and any other status a success. `Retry-After` on 429 or 503, in seconds or as a
+/// date, gives [`Outcome::RetryAfter`].
+pub fn classify_status(status: StatusCode, headers: &HeaderMap) -> Outcome {
+    match status {
+        StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => {
             retry_after(headers).map_or(Outcome::Failure, Outcome::RetryAfter)
         }
-        (StatusCode::REQUEST_TIMEOUT, _) => Outcome::Failure,
-        (status, _) if status.is_server_error() => Outcome::Failure,
+        StatusCode::NOT_IMPLEMENTED | StatusCode::HTTP_VERSION_NOT_SUPPORTED => Outcome::Ignored,
+        StatusCode::REQUEST_TIMEOUT => Outcome::Failure,
+        _ if status.is_server_error() => Outcome::Failure,
         _ => Outcome::Success,
     }
 }
 
 fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let text = |name| Some(headers.get(name)?.to_str().ok()?.trim());
-    let date = |name| httpdate::parse_http_date(text(name)?).ok();
+    let date = |name| httpdate::parse_http_date(text(name)?).ok()?.duration_since(UNIX_EPOCH).ok();
     let value = text(RETRY_AFTER).filter(|value| !value.is_empty())?;
     let wait = if value.bytes().all(|byte| byte.is_ascii_digit()) {
         Duration::from_secs(value.parse().unwrap_or(u64::MAX))
     } else {
         // The wait is measured from the server's own `Date`, if any, so that clock skew is harmless.
-        date(RETRY_AFTER)?.duration_since(date(DATE).unwrap_or_else(SystemTime::now)).ok()?
+        let now = date(DATE).or_else(|| web_time::UNIX_EPOCH.elapsed().ok())?;
+        date(RETRY_AFTER)?.checked_sub(now)?
     };
     (!wait.is_zero()).then_some(wait)
-}
-
-/// A 503 with an empty body. `Retry-After` is the rest of the wait, rounded up, or one second
-/// where the wait has no known end.
-impl<B: Default> From<Rejected> for Response<B> {
-    fn from(rejected: Rejected) -> Self {
-        let seconds = rejected.refusal.wait.div_ceil(1_000_000_000).max(1);
-        let mut response = Self::default();
-        *response.status_mut() = StatusCode::SERVICE_UNAVAILABLE;
-        response.headers_mut().insert(RETRY_AFTER, seconds.into());
-        response
-    }
 }
 
 /// A response that [`classify`] can read. Only this crate implements it.

@@ -1,0 +1,28 @@
+//! A call that a server makes for a client, whose pace says nothing about the dependency.
+
+use super::{Call, Progress};
+use crate::breaker::Breaker;
+use crate::machine::{Machine, Moment};
+use std::ops::Deref;
+
+impl<B: Deref<Target = Breaker>> Call<B> {
+    /// Until its next poll, dropping the call cancels it, however long it has waited.
+    pub(crate) fn allow_leaving(&mut self) {
+        self.progress = Progress::Leavable;
+    }
+
+    /// The call is waiting for its client. A probe gives up its slot meanwhile.
+    pub(crate) fn pause(&mut self) {
+        if self.is_probe() && self.ticket.waiting_since != Moment::NEVER {
+            self.ticket = self.step(Machine::pause_probe);
+        }
+    }
+
+    /// The client has gone on, and the call's clocks start again.
+    pub(crate) fn resume(&mut self) {
+        if self.is_probe() {
+            self.ticket = self.step(Machine::resume_probe);
+        }
+        self.sandbox_copy.or(&self.breaker).engine.restart_clocks(&mut self.ticket);
+    }
+}

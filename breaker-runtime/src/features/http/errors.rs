@@ -1,0 +1,55 @@
+//! Telling the caller's own mistakes from the dependency's failures.
+
+use crate::Outcome;
+use std::{any::Any, error::Error, io, iter::successors};
+
+/// Judges an error from an HTTP client, wherever it is among the sources of `error`. Call it from
+/// the classifier for an error type of your own.
+///
+/// It is [`Outcome::Ignored`] if the request could not be built, or its own body broke. Anything
+/// else is a failure.
+pub fn classify_error(error: &(dyn Error + 'static)) -> Outcome {
+    if successors(Some(error), |&error| cause(error)).any(is_the_callers_fault) {
+        Outcome::Ignored
+    } else {
+        Outcome::Failure
+    }
+}
+
+/// The `source` of an `io::Error` skips the error that it wraps.
+fn cause<'a>(error: &'a (dyn Error + 'static)) -> Option<&'a (dyn Error + 'static)> {
+    match error.downcast_ref::<io::Error>() {
+        Some(error) => Some(error.get_ref()?),
+        None => error.source(),
+    }
+}
+
+fn is_the_callers_fault(error: &(dyn Error + 'static)) -> bool {
+    #[cfg(feature = "reqwest")]
+    if error.downcast_ref().is_some_and(reqwest::Error::is_builder) {
+        return true;
+    }
+    error.is::<http::Error>()
+        || error.is::<http::header::InvalidHeaderName>()
+        || error.is::<http::header::InvalidHeaderValue>()
+        || error.is::<http::uri::InvalidUri>()
+        || error.downcast_ref().is_some_and(hyper::Error::is_user)
+}
+
+/// No one bound covers these types: boxes and `anyhow::Error` do not implement `Error`.
+pub(crate) fn classify_any(error: &dyn Any) -> Outcome {
+    fn plain<E: Error + 'static>(error: &dyn Any) -> Option<Outcome> {
+        let boxed = || error.downcast_ref::<Box<E>>().map(Box::as_ref);
+        Some(classify_error(error.downcast_ref::<E>().or_else(boxed)?))
+    }
+
+    let outcome = plain::<io::Error>(error)
+        .or_else(|| plain::<http::Error>(error))
+        .or_else(|| plain::<hyper::Error>(error))
+        .or_else(|| Some(classify_error(&**error.downcast_ref::<anyhow::Error>()?)))
+        .or_else(|| Some(classify_error(&**error.downcast_ref::<Box<dyn Error + Send + Sync>>()?)))
+        .or_else(|| Some(classify_error(&**error.downcast_ref::<Box<dyn Error>>()?)));
+    #[cfg(feature = "reqwest")]
+    let outcome = outcome.or_else(|| plain::<reqwest::Error>(error));
+    outcome.unwrap_or(Outcome::Failure)
+}
