@@ -6,7 +6,7 @@ use breaker_runtime::{KeyedBreaker, Outcome, all, circuit_breaker, keyed_breaker
 use common::*;
 use stats_alloc::{INSTRUMENTED_SYSTEM, Region, StatsAlloc};
 use std::task::{Context, Waker};
-use std::{alloc::System, fmt::Display, hash::Hash, hint::black_box, pin::pin, thread};
+use std::{alloc::System, fmt::Display, hint::black_box, pin::pin, thread};
 
 #[global_allocator]
 static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
@@ -36,7 +36,7 @@ fn time_window(fails: bool) -> Reply {
 }
 
 #[circuit_breaker(key = key)]
-fn per_key(key: impl Hash + Eq + Display) -> Reply {
+fn per_key(key: impl Display) -> Reply {
     answer(false)
 }
 
@@ -81,8 +81,8 @@ fn a_million_keys_leave_under_2_kib_a_live_key() {
     };
     thread::scope(|scope| (0..THREADS).for_each(|thread| _ = scope.spawn(move || flood(thread))));
     let kept = region.change().bytes_allocated - region.change().bytes_deallocated;
-    assert_eq!(all().iter().filter(|it| it.name().starts_with("hosts[")).count(), 1024);
-    assert!(kept <= 1024 * 2048, "{} bytes a key", kept / 1024);
+    assert_eq!(all().iter().filter(|it| it.name().starts_with("hosts[")).count(), 10_000);
+    assert!(kept <= 10_000 * 2048, "{} bytes a key", kept / 10_000);
 }
 
 // One test, since the allocator counts for the whole process.

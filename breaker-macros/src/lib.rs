@@ -9,6 +9,7 @@
 #[cfg(test)]
 mod any_tokens;
 mod check;
+mod duration;
 mod expand;
 mod nearest;
 mod parse;
@@ -231,6 +232,13 @@ pub fn __include_nearest(_: proc_macro::TokenStream) -> proc_macro::TokenStream 
     include_str!("nearest.rs").parse().expect("this crate compiled the same text")
 }
 
+/// The same for `parse_duration`.
+#[doc(hidden)]
+#[proc_macro]
+pub fn __include_duration(_: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    include_str!("duration.rs").parse().expect("this crate compiled the same text")
+}
+
 fn guard(options: TokenStream, item: TokenStream) -> TokenStream {
     let expanded = || match ImplBlock::parse(item.clone()) {
         Some(block) => check::block(Options::read(options)?, block?).map(expand::block),
@@ -249,7 +257,9 @@ fn guard(options: TokenStream, item: TokenStream) -> TokenStream {
 
 fn declare(options: TokenStream, shape: Shape) -> TokenStream {
     match Options::read(options).and_then(|options| check::declaration(options, shape)) {
-        Ok((runtime, declaration)) => expand::declaration(&runtime, &declaration, None, None),
+        Ok((runtime, declaration)) => {
+            expand::declaration(&runtime, &declaration, None, expand::Timeout::Unknown)
+        }
         Err(error) => compile_error(&error),
     }
 }

@@ -92,6 +92,6 @@ pub mod guide;
 pub use breaker::{Breaker, Event, Handle, Subscription, all, find, subscribe};
 pub use breaker_macros::{breaker, circuit_breaker};
 pub use call::{BreakerError, Cause, OwnedPermit, Permit, Rejected, TimedOut};
-pub use config::{Config, ConfigBuilder, ConfigError, Count, Span};
+pub use config::{Config, ConfigBuilder, ConfigError, Count, OptionChange, Span};
 pub use features::*;
 pub use machine::{Outcome, Reason, RejectedReason, Snapshot, State};

@@ -5,7 +5,9 @@
 mod calls;
 pub mod script;
 
-use breaker_runtime::{Breaker, Config, ConfigBuilder, Outcome, testing::Sandbox};
+use breaker_runtime::{
+    Breaker, Config, ConfigBuilder, Outcome, Reason, Subscription, testing::Sandbox,
+};
 pub use calls::*;
 use std::{future::poll_fn, mem::replace, sync::Arc, task::Poll};
 
@@ -28,6 +30,17 @@ pub async fn until(condition: impl Fn() -> bool) {
         assert!(started.elapsed() < 60 * SECOND, "it never came about");
         tokio::task::yield_now().await;
     }
+}
+
+/// Collects the events of all breakers whose reason is wanted, each as `name: reason`.
+pub fn listen(is_wanted: fn(Reason) -> bool) -> (Subscription, impl Fn() -> Vec<String>) {
+    let (sender, heard) = std::sync::mpsc::channel();
+    let subscription = breaker_runtime::subscribe(move |event| {
+        if is_wanted(event.reason) {
+            _ = sender.send(format!("{}: {}", event.name(), event.reason));
+        }
+    });
+    (subscription, move || heard.try_iter().collect())
 }
 
 pub fn client() -> reqwest::Client {

@@ -2,9 +2,11 @@
 
 use crate::common::*;
 use breaker_runtime::testing::Sandbox;
-use breaker_runtime::{Config, KeyedBreaker, State, all, circuit_breaker, find, keyed_breaker};
-use std::fmt;
-use std::hash::{Hash, Hasher};
+use breaker_runtime::{
+    Config, KeyedBreaker, Outcome, Reason, SecretKey, State, all, circuit_breaker, find,
+    keyed_breaker,
+};
+use std::sync::Arc;
 
 static HOSTS: &KeyedBreaker =
     keyed_breaker!(name = "hosts", threshold = 1, open_for = "30s", max_keys = 3);
@@ -73,23 +75,29 @@ fn a_flood_of_new_keys_does_not_make_it_forget_an_open_or_forced_one() {
 }
 
 #[test]
-fn a_key_with_a_call_in_flight_outlasts_idle_ones_but_not_open_ones() {
+fn a_key_that_someone_holds_stays_and_keeps_its_totals() {
     let _sandbox = Sandbox::new();
-    let _in_flight = HOSTS.get("busy").acquire_owned();
+    let held = HOSTS.get("held");
+    succeed(&held, 5);
     visit(&["a", "b", "c", "d"]);
-    assert_eq!(live(), ["busy", "c", "d"]);
-    open(&["c", "d"]);
-    visit(&["e"]);
-    assert_eq!(live(), ["c", "d", "e"]);
+    assert_eq!(live(), ["c", "d", "held"]);
+    open(&["c", "d", "e", "f", "g"]);
+    assert!(Arc::ptr_eq(&held, &HOSTS.get("held")) && held.snapshot().successes == 5);
 }
 
 #[test]
-fn when_all_are_open_the_longest_unused_goes() {
+fn when_too_many_are_open_the_longest_unused_goes_and_that_is_announced_once() {
     let _sandbox = Sandbox::new();
+    let (_subscription, heard) = listen(|reason| matches!(reason, Reason::KeysOverflowed { .. }));
     open(&["a", "b", "c"]);
-    visit(&["c", "b", "a"]);
+    visit(&["c", "b", "a", "well", "well too"]);
+    assert_eq!((live(), heard()), (["a", "b", "c", "well too"].map(String::from).into(), vec![]));
     open(&["d"]);
-    assert_eq!(live(), ["a", "b", "d"]);
+    visit(&["well"]);
+    assert_eq!(live(), ["a", "b", "d", "well"]);
+    open(&["e", "f", "g"]);
+    let news = "hosts: over 3 keys are in trouble, so some go unguarded; raise `max_keys`";
+    assert_eq!(heard(), [news]);
 }
 
 #[test]
@@ -98,7 +106,7 @@ fn a_key_that_has_recovered_goes_before_any_open_one() {
     open(&["a", "b", "c", "d"]);
     HOSTS.get("c").reset();
     visit(&["e"]);
-    assert_eq!(live(), ["b", "d", "e"]);
+    assert_eq!(live(), ["a", "b", "d", "e"]);
 }
 
 #[test]
@@ -142,31 +150,19 @@ fn overlong_keys_stay_short_and_apart() {
 }
 
 #[test]
-fn keys_that_only_hash_alike_or_only_display_alike_stay_apart() {
-    #[derive(PartialEq, Eq)]
-    struct Key {
-        hashed: u32,
-        shown: &'static str,
-    }
-
-    impl Hash for Key {
-        fn hash<H: Hasher>(&self, state: &mut H) {
-            self.hashed.hash(state);
-        }
-    }
-
-    impl fmt::Display for Key {
-        fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-            f.write_str(self.shown)
-        }
-    }
-
+fn a_key_is_its_text_and_a_secret_is_its_digest() {
     let _sandbox = Sandbox::new();
-    let of = |hashed, shown| HOSTS.get(&Key { hashed, shown });
-    fail(&of(1, "ab"), 1);
-    for other in [of(1, "a"), of(1, "abc"), of(2, "ab")] {
-        assert_eq!(other.state(), State::Closed);
-    }
+    HOSTS.get(&7u64).force_open();
+    assert_eq!(HOSTS.get("7").state(), State::ForcedOpen);
+
+    let (start, end) = ("x".repeat(60), "y".repeat(60));
+    let in_pieces = HOSTS.get(&format_args!("{start}{end}"));
+    assert!(Arc::ptr_eq(&in_pieces, &HOSTS.get(&(start + &end))));
+
+    fail(&HOSTS.get(&SecretKey("hunter2")), 1);
+    let states = ["hunter2", "hunter3"].map(|it| HOSTS.get(&SecretKey(it.to_owned())).state());
+    assert_eq!(states, [State::Open, State::Closed]);
+    assert!(!live().concat().contains("hunter"));
 }
 
 #[test]
@@ -183,4 +179,105 @@ fn reconfiguring_reaches_present_and_future_keys() {
     HOSTS.reconfigure(Config::builder().threshold(2).build().unwrap());
     open(&["old", "new"]);
     assert_eq!(["old", "new"].map(|key| HOSTS.get(key).state()), [State::Closed; 2]);
+}
+
+/// How many of the calls to dead keys go through, when each key is called in turn.
+fn calls_to_the_dead(
+    keyed: &KeyedBreaker,
+    keys: u32,
+    rounds: u32,
+    is_dead: fn(u32) -> bool,
+) -> usize {
+    let reaches_a_dead_key = |&key: &u32| {
+        let outcome = if is_dead(key) { Outcome::Failure } else { Outcome::Success };
+        attempt(&keyed.get(&key), outcome) && is_dead(key)
+    };
+    (0..rounds).flat_map(|_| 0..keys).filter(reaches_a_dead_key).count()
+}
+
+#[test]
+fn a_dead_key_opens_after_three_calls_however_many_healthy_ones_pass_between() {
+    let _sandbox = Sandbox::new();
+    assert_eq!(calls_to_the_dead(keyed_breaker!(), 20_000, 5, |key| key % 10 == 0), 3 * 2_000);
+    assert_eq!(calls_to_the_dead(keyed_breaker!(max_keys = 64), 200, 20, |key| key == 0), 3);
+}
+
+#[test]
+fn newly_dying_keys_find_room_in_a_table_of_open_ones() {
+    let _sandbox = Sandbox::new();
+    let keyed = keyed_breaker!(max_keys = 64);
+    (0..64).for_each(|key| fail(&keyed.get(&format!("old {key}")), 3));
+    assert_eq!(calls_to_the_dead(keyed, 100, 100, |key| key % 20 == 0), 3 * 5);
+}
+
+#[test]
+fn a_key_that_fails_every_other_call_is_kept_until_its_rate_is_judged() {
+    let _sandbox = Sandbox::new();
+    let keyed = keyed_breaker!(failure_rate = "50%", max_keys = 4);
+    for call in 0..20 {
+        record(&keyed.get("flaky"), [Outcome::Failure, Outcome::Success][call % 2], 1);
+        (0..10).for_each(|key| succeed(&keyed.get(&key), 1));
+    }
+    assert_eq!(keyed.get("flaky").state(), State::Open);
+}
+
+#[test]
+fn forces_outlast_any_flood_until_they_are_reset() {
+    let sandbox = Sandbox::new();
+    let forced = ["a", "b", "c", "d", "e"];
+    forced.iter().for_each(|key| HOSTS.get(key).force_open());
+    sandbox.advance(7200 * SECOND);
+    (0..100).for_each(|key| fail(&HOSTS.get(&key), 1));
+    assert_eq!(forced.map(|key| HOSTS.get(key).state()), [State::ForcedOpen; 5]);
+}
+
+#[test]
+fn a_force_on_all_keys_reaches_new_ones_without_keeping_them() {
+    let _sandbox = Sandbox::new();
+    visit(&["old"]);
+    HOSTS.force_open();
+    HOSTS.get("spared").reset();
+    assert!(HOSTS.get("old").acquire().is_err());
+    assert!((0..100).all(|key| HOSTS.get(&key).acquire().is_err()));
+    assert_eq!((live().len(), HOSTS.get("spared").state()), (3, State::Closed));
+    HOSTS.reset();
+    assert_eq!(["99", "new"].map(|key| HOSTS.get(key).state()), [State::Closed; 2]);
+}
+
+#[test]
+fn a_force_is_not_lost_to_an_eviction_that_races_with_it() {
+    let keyed = KeyedBreaker::with_max_keys("racing", Config::default(), 1).unwrap();
+    std::thread::scope(|scope| {
+        scope.spawn(|| (0..20_000).for_each(|key| drop(keyed.get(&key))));
+        for _ in 0..20_000 {
+            keyed.get("target").force_open();
+            assert_eq!(keyed.get("target").state(), State::ForcedOpen);
+            keyed.get("target").reset();
+        }
+    });
+}
+
+#[test]
+fn one_made_at_run_time_serves_the_attribute_and_is_listed_while_it_lives() {
+    #[circuit_breaker(breaker = tenants, key = tenant)]
+    fn query(tenants: &Arc<KeyedBreaker>, tenant: u32) -> Reply {
+        Err(Fault::Down)
+    }
+
+    let _sandbox = Sandbox::new();
+    let tenants = KeyedBreaker::new("made later", fixed().threshold(1).build().unwrap());
+    assert_eq!(query(&tenants, 7), Err(Fault::Down));
+    assert_eq!(find("made later[7]").unwrap().state(), State::Open);
+    let error = KeyedBreaker::with_max_keys("empty", Config::default(), 0).unwrap_err();
+    assert_eq!(error.to_string(), "`max_keys` must be at least 1");
+}
+
+#[test]
+fn max_in_flight_stays_exact_for_a_key_among_many() {
+    let _sandbox = Sandbox::new();
+    let keyed = keyed_breaker!(max_in_flight = 1, max_keys = 2);
+    let permits: Vec<_> = (0..50).map(|key| keyed.get(&key).acquire_owned().unwrap()).collect();
+    assert!((0..50).all(|key| keyed.get(&key).acquire().is_err()));
+    drop(permits);
+    assert!((0..50).all(|key| keyed.get(&key).acquire().is_ok()));
 }

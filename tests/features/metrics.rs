@@ -27,9 +27,9 @@ async fn it_shows_states_totals_and_rates_from_before_the_recorder_was_installed
     fail(BUSY, 2);
     assert!(BUSY.acquire().is_err());
     fail(&PEERS.get("bad"), 1);
-    let evicted_in_flight = PEERS.get("slow").acquire_owned().unwrap();
+    let in_flight = PEERS.get("slow").acquire_owned().unwrap();
     (0..10).for_each(|key| succeed(&PEERS.get(&key), 1));
-    evicted_in_flight.record(Outcome::Success);
+    in_flight.record(Outcome::Success);
     metrics::publish();
 
     let exporter = PrometheusBuilder::new().install_recorder().unwrap();
@@ -58,7 +58,8 @@ async fn it_shows_states_totals_and_rates_from_before_the_recorder_was_installed
         failure_ratio{breaker="busy"} 0.5
         slow_ratio{breaker="busy"} 0
         state{breaker="peers",state="open"} 1
-        state{breaker="peers",state="closed"} 1
+        state{breaker="peers",state="closed"} 2
+        key_overflows_total{breaker="peers"} 0
         calls_total{breaker="peers",outcome="success"} 11
         state{breaker="a \"quoted\"\nname",state="closed"} 1"#,
     );
@@ -88,6 +89,15 @@ async fn it_shows_states_totals_and_rates_from_before_the_recorder_was_installed
         r#"state{breaker="replica",state="open"} 0
         calls_total{breaker="replica",outcome="failure"} 6
         state{breaker="peers",key="bad",state="open"} 0"#,
+    );
+
+    // Of six open keys, the table keeps `max_keys` and the newest. Every call is still counted.
+    (0..5).for_each(|key| fail(&PEERS.get(&key), 1));
+    metrics::publish();
+    assert_has(
+        &scrape().await,
+        r#"key_overflows_total{breaker="peers"} 3
+        calls_total{breaker="peers",outcome="failure"} 6"#,
     );
 
     // A recorder of the older facade gets them too.

@@ -128,6 +128,19 @@ async fn any_key_can_be_addressed() {
 }
 
 #[tokio::test]
+async fn an_order_reaches_a_key_not_seen_yet_or_all_keys() {
+    let admin = Admin::guarded().await;
+    assert_eq!(admin.ask("breaker", &[("name", "hosts[new]")]).await.0, 404);
+    admin.ask("force-open", &[("name", "hosts[new]")]).await;
+    let states = || ["new", "other"].map(|key| HOSTS.get(key).state());
+    assert_eq!(states(), [State::ForcedOpen, State::Closed]);
+    admin.ask("force-closed", &[("name", "hosts")]).await;
+    assert_eq!(states(), [State::ForcedClosed; 2]);
+    admin.ask("reset", &[("name", "hosts")]).await;
+    assert_eq!(states(), [State::Closed; 2]);
+}
+
+#[tokio::test]
 async fn ten_thousand_keys_come_a_page_at_a_time_with_troubled_ones_first() {
     let admin = Admin::guarded().await;
     (0..10_000).for_each(|key| _ = HOSTS.get(&key));

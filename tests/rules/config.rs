@@ -82,8 +82,8 @@ fn a_percentage_is_digits_and_a_percent_sign() {
     for same in ["12.50%", "12.5 %", "012.5%"] {
         assert_eq!(rate(same).unwrap(), rate("12.5%").unwrap());
     }
-    for (text, hundredths) in [("12.34%", 1234), (".7%", 70), ("99%", 9900)] {
-        assert!(format!("{:?}", rate(text)).contains(&format!("failure_rate: Some({hundredths})")));
+    for (text, read) in [("12.34%", "12.34%"), (".7%", "0.7%"), ("99%", "99%")] {
+        assert!(format!("{:?}", rate(text)).contains(&format!("failure_rate: {read}")));
     }
     for text in ["50", "%", "-5%", "5.%", "5,5%", "1e1%", "5%%", "fifty%", "30s"] {
         assert!(refusal(new().failure_rate(text)).contains("takes a percentage"), "{text}");

@@ -125,7 +125,7 @@ fn many() {
     let cases = [
         ("10 keys", 10, keyed_breaker!(threshold = 100, open_for = "1h")),
         ("100,000 keys", 100_000, keyed_breaker!(open_for = "1h", max_keys = 100_000)),
-        ("100,000 keys, room for 1,024", 100_000, keyed_breaker!(open_for = "1h")),
+        ("100,000 keys, room for 10,000", 100_000, keyed_breaker!(open_for = "1h")),
     ];
     for (case, count, keyed) in cases {
         let fresh = || {

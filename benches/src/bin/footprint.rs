@@ -54,7 +54,9 @@ async fn main() {
     }
     let large = Config::builder().failure_rate("50%").window_calls(100_000);
     println!("| with a window of 100,000 calls, 1 thread | {} |", breakers(large, 1));
-    for (threads, keyed) in [(1, keyed_breaker!()), (64, keyed_breaker!())] {
+    for (threads, keyed) in
+        [(1, keyed_breaker!(max_keys = 1024)), (64, keyed_breaker!(max_keys = 1024))]
+    {
         let flood = |thread| {
             (0..1_000_000 / threads)
                 .for_each(|n| call(&keyed.get(&format!("{thread}-{n}.example.com"))))

@@ -44,18 +44,18 @@ fn per_host(host: &str, i: u64) -> Result<u64, Error> {
 
 fn main() {
     println!("bare call: {:.1} ns\n", time(1, &[Subject::sync(|i| work(i, NEVER))])[0]);
-    println!("| Case | Threads | Ours | failsafe | recloser | Ratio | Goal |");
-    println!("|---|---|---|---|---|---|---|");
+    println!("| Case | Threads | Ours | failsafe | recloser | Ratio |");
+    println!("|---|---|---|---|---|---|");
     let by_run = || (failsafe_in_a_row(3, HOUR), recloser_over(100, HOUR));
     let by_rate = || (failsafe_over_time(Duration::from_secs(10), HOUR), recloser_over(100, HOUR));
 
-    compare_sync("healthy", [5., 15.], in_a_row, by_run(), NEVER);
-    compare_sync("1 in 64 fails", [4., 8.], in_a_row, by_run(), ONE_IN_64);
-    compare_sync("open, refusing", [4., 4.], open, by_run(), ALWAYS);
+    compare_sync("healthy", in_a_row, by_run(), NEVER);
+    compare_sync("1 in 64 fails", in_a_row, by_run(), ONE_IN_64);
+    compare_sync("open, refusing", open, by_run(), ALWAYS);
     compare_async();
-    compare_sync("count window, healthy", [5., 15.], count_window, by_run(), NEVER);
-    compare_sync("count window, 1 in 64 fails", [4., 8.], count_window, by_run(), ONE_IN_64);
-    compare_sync("time window, healthy", [2., 5.], time_window, by_rate(), NEVER);
+    compare_sync("count window, healthy", count_window, by_run(), NEVER);
+    compare_sync("count window, 1 in 64 fails", count_window, by_run(), ONE_IN_64);
+    compare_sync("time window, healthy", time_window, by_rate(), NEVER);
     compare_keyed();
     compare_tower();
 
@@ -71,7 +71,6 @@ fn main() {
 
 fn compare_sync<Policy: FailurePolicy + Send>(
     case: &str,
-    goals: [f64; 2],
     ours: impl Fn(u64, u64) -> Result<u64, Error> + Sync,
     (failsafe, recloser): (StateMachine<Policy, ()>, Recloser),
     fail_mask: u64,
@@ -83,7 +82,7 @@ fn compare_sync<Policy: FailurePolicy + Send>(
         Subject::sync(|i| recloser.call(|| work(i, fail_mask))),
         Subject::sync(|i| recloser.call(|| work(i, fail_mask)).map_err(Error::from)),
     ];
-    compare(case, goals, &subjects);
+    compare(case, &subjects);
 }
 
 fn compare_async() {
@@ -99,7 +98,7 @@ fn compare_async() {
         Subject::future(recloser),
         Subject::future(|i| async move { recloser(i).await.map_err(Error::from) }),
     ];
-    compare("healthy, async", [4., 10.], &subjects);
+    compare("healthy, async", &subjects);
 }
 
 fn compare_keyed() {
@@ -118,7 +117,7 @@ fn compare_keyed() {
         Subject::sync(recloser),
         Subject::sync(|i| recloser(i).map_err(Error::from)),
     ];
-    compare("1,000 keys", [1.5, 2.], &subjects);
+    compare("1,000 keys", &subjects);
 }
 
 fn compare_tower() {
@@ -132,13 +131,13 @@ fn compare_tower() {
         ),
         Subject::service(peer.layer(inner)),
     ];
-    println!("\n| tower layer | Threads | Ours | tower-resilience | Ratio | Goal |");
-    println!("|---|---|---|---|---|---|");
+    println!("\n| tower layer | Threads | Ours | tower-resilience | Ratio |");
+    println!("|---|---|---|---|---|");
     for threads in (1..=2).filter(|_| is_wanted("tower")) {
         let times = time(threads, &subjects);
         for (case, ours) in ["static breaker", "`Arc<Breaker>`"].into_iter().zip(&times) {
             println!(
-                "| {case} | {threads} | {ours:.1} | {:.1} | {:.1}x | 5x |",
+                "| {case} | {threads} | {ours:.1} | {:.1} | {:.1}x |",
                 times[2],
                 times[2] / ours
             );
@@ -148,14 +147,13 @@ fn compare_tower() {
 
 /// Ours, then each peer twice: returning its own error, and returning the application's as ours
 /// does. Either can come out faster, and the peer is credited with the better one.
-fn compare(case: &str, goals: [f64; 2], subjects: &[Subject<'_>; 5]) {
-    for (threads, goal) in (1..).zip(goals).filter(|_| is_wanted(case)) {
+fn compare(case: &str, subjects: &[Subject<'_>; 5]) {
+    for threads in (1..=2).filter(|_| is_wanted(case)) {
         let times = time(threads, subjects);
         let (ours, failsafe, recloser) = (times[0], times[1].min(times[2]), times[3].min(times[4]));
         let ratio = failsafe.min(recloser) / ours;
         println!(
-            "| {case} | {threads} | {ours:.1} | {failsafe:.1} | {recloser:.1} | {ratio:.1}x | {goal}x{} |",
-            if ratio < goal { ", short" } else { "" }
+            "| {case} | {threads} | {ours:.1} | {failsafe:.1} | {recloser:.1} | {ratio:.1}x |"
         );
     }
 }

@@ -31,7 +31,8 @@ pub fn block(BlockPlan { runtime, block, source, members }: BlockPlan) -> TokenS
         Source::Shared(breaker) => (None, breaker.to_token_stream()),
         Source::Own(own) => {
             let naming = naming(&private, &block.parsed_head);
-            let declaration = declare::declaration(&runtime, own, Some(naming), None);
+            let declaration =
+                declare::declaration(&runtime, own, Some(naming), declare::Timeout::Unknown);
             let ty = if own.shape == Shape::Keyed { quote!(KeyedBreaker) } else { quote!(Breaker) };
             (Some(quote!(static __BLOCK: &#private::#ty = #declaration;)), quote!(__BLOCK))
         }

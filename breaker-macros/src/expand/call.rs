@@ -117,6 +117,7 @@ pub fn evaluate(guard: &Guard, body: &TokenStream) -> TokenStream {
         (hidden("__timeout"), hidden("__why"), leave(guard, "TimedOut"));
     let watch = watch(quote!(#private::timeout(#timeout, #pinned)));
     quote! {
+        let #timeout = #call.timeout(#timeout);
         #allow let #private::Ok(#value) = (#watch) else {
             let #why = #call.time_out(#timeout);
             #timed_out

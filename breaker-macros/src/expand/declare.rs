@@ -22,19 +22,27 @@
 
 use super::private_at;
 use crate::check::{Declaration, Guard, Shape};
+use crate::duration::{BadDuration, parse_duration};
 use crate::parse::options::{Argument, Kind};
 use crate::tokens::{bare_expr, generated_at, hidden};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::{Expr, ExprLit, ExprUnary, Lit, LitInt, Path, UnOp, spanned::Spanned};
 
-/// `naming` replaces the default name, which is the path of the item around it. `timeout` names the
-/// function's timeout, if that is a constant.
+/// What is known at compile time of the `timeout` of a breaker's calls.
+#[derive(Clone, Copy)]
+pub enum Timeout<'a> {
+    None,
+    Constant(&'a Ident),
+    Unknown,
+}
+
+/// `naming` replaces the default name, which is the path of the item around it.
 pub fn declaration(
     runtime: &Path,
     declaration: &Declaration,
     naming: Option<TokenStream>,
-    timeout: Option<&Ident>,
+    timeout: Timeout<'_>,
 ) -> TokenStream {
     let private = private_at(runtime, Span::call_site());
     let config = hidden("__config");
@@ -44,10 +52,14 @@ pub fn declaration(
         let value = value(&private, argument);
         sets.extend(quote_spanned!(span=> #private::set(&mut #config, #option, #value);));
         checks.extend(quote_spanned!(span=> #private::check_conflicts(&#config, #option);));
-        if let Some(timeout) = timeout.filter(|_| argument.word.name == "slow_call") {
+        if let (Timeout::Constant(timeout), "slow_call") = (timeout, argument.word.name) {
             checks.extend(quote_spanned!(span=> #private::check_slow_call(&#config, #timeout);));
         }
     }
+    let start = match timeout {
+        Timeout::None => quote!(WITHOUT_TIMEOUT),
+        _ => quote!(DEFAULTS),
+    };
     let mutability = (!sets.is_empty()).then(|| quote!(mut));
     let (marker, naming) = match (&declaration.name, naming) {
         (Some(name), _) => {
@@ -75,7 +87,7 @@ pub fn declaration(
     quote!({
         #marker
         static __BREAKER: #private::#ty = {
-            let #mutability #config = #private::DEFAULTS;
+            let #mutability #config = #private::#start;
             #sets
             #checks
             #private::#build
@@ -149,12 +161,13 @@ fn literal(literal: &Lit, sign: i128) -> TokenStream {
             let number = sign * number.base10_parse().unwrap_or(i128::MAX);
             quote!(Number(#number))
         }
-        Lit::Str(text) => match humantime::parse_duration(&text.value()) {
+        Lit::Str(text) => match parse_duration(&text.value()) {
             Ok(time) => {
                 let (seconds, nanos) = (time.as_secs(), time.subsec_nanos());
                 quote!(time(#seconds, #nanos))
             }
-            Err(_) => quote!(word(#text)),
+            Err(BadDuration::CapitalM) => quote!(CapitalM),
+            Err(BadDuration::Malformed) => quote!(word(#text)),
         },
         Lit::Bool(flag) => quote!(Flag(#flag)),
         _ => quote!(Malformed),

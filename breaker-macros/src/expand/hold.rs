@@ -1,6 +1,6 @@
 //! The expression that gives a function its breaker.
 
-use super::{declare, private_at};
+use super::{Timeout, declare, private_at};
 use crate::check::{Flavour, Guard, Source};
 use crate::parse::mentions::Mentions;
 use crate::parse::pattern;
@@ -12,7 +12,14 @@ use syn::{Expr, FnArg, ReceiverKind, spanned::Spanned};
 pub fn hold(guard: &Guard, timeout: Option<&Ident>) -> TokenStream {
     let private = private_at(&guard.runtime, Span::call_site());
     let breaker = match &guard.source {
-        Source::Own(own) => declare::declaration(&guard.runtime, own, None, timeout),
+        Source::Own(own) => {
+            let timeout = match (timeout, &guard.timeout) {
+                (Some(constant), _) => Timeout::Constant(constant),
+                (None, Some(_)) => Timeout::Unknown,
+                (None, None) => Timeout::None,
+            };
+            declare::declaration(&guard.runtime, own, None, timeout)
+        }
         Source::Shared(breaker) if guard.key.is_some() => {
             let span = generated_at(breaker.span());
             let private = private_at(&guard.runtime, span);

@@ -15,7 +15,7 @@ use crate::parse::mentions::Mentions;
 use crate::tokens::{generated_at, group, hidden, map_leaves};
 use arguments::{Arguments, Needs, Passing};
 pub use block::block;
-pub use declare::declaration;
+pub use declare::{Timeout, declaration};
 use proc_macro2::{Delimiter, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::Path;

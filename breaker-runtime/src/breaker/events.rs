@@ -7,8 +7,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex};
 use std::{fmt, mem};
 
-/// Something that a breaker did: a change of state, a probe's result, an automatic limit, or news
-/// from its fleet.
+/// Something that a breaker did: a change of state, a probe's result, an automatic limit, a change of
+/// options, or news from its fleet.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Event {
@@ -36,6 +36,7 @@ impl Event {
     /// Whether it is only a step of probing, of which an outage can have several a second.
     pub(crate) fn is_within_an_outage(&self) -> bool {
         [self.from, self.to].iter().all(|state| matches!(state, State::Open | State::HalfOpen))
+            && !matches!(self.reason, Reason::Reconfigured(_))
     }
 
     /// Tells the crate's own listeners, then the breaker's, then those to all breakers.
@@ -65,7 +66,7 @@ pub(crate) struct BuiltInListener(pub(crate) fn(&Event));
 
 inventory::collect!(BuiltInListener);
 
-pub(crate) type Listener = Arc<dyn Fn(&Event) + Send + Sync>;
+type Listener = Arc<dyn Fn(&Event) + Send + Sync>;
 
 /// A listener's place in a list. Unsubscribing empties it.
 #[derive(Default)]
@@ -111,7 +112,7 @@ impl Listeners {
         Self(Mutex::new(Vec::new()))
     }
 
-    pub(crate) fn add(&self, listener: Listener) -> Subscription {
+    pub(super) fn add(&self, listener: Listener) -> Subscription {
         let slot = Arc::new(ListenerSlot(Mutex::new(Some(listener))));
         let mut slots = unpoisoned(self.0.lock());
         slots.retain(|slot| unpoisoned(slot.0.lock()).is_some());

@@ -3,7 +3,7 @@
 use super::events::{Event, Listeners, Subscription};
 use super::name::{Name, Naming};
 use super::retired::RetiredTotals;
-use crate::config::{Config, Rules};
+use crate::config::Config;
 use crate::engine::{Access, Engine};
 use crate::environment::{Environment, SandboxCopy};
 use crate::machine::{Machine, Snapshot, Source, State, Totals};
@@ -51,7 +51,7 @@ pub(crate) enum Owner {
     Registry(fn(&Breaker)),
     /// It is one of a group, such as one key's breaker. The group keeps its totals.
     Group(Arc<RetiredTotals>),
-    Sandbox,
+    Nobody,
 }
 
 impl Breaker {
@@ -121,6 +121,17 @@ impl Breaker {
         self.control(Machine::probe_now);
     }
 
+    /// The options that are in force.
+    pub fn config(&self) -> Config {
+        self.current_config().detached()
+    }
+
+    pub(crate) fn current_config(&self) -> Config {
+        let sandbox_copy = self.sandbox_copy();
+        let engine = &sandbox_copy.or(self).engine;
+        engine.peek(|it| it.rules().config.clone()).unwrap_or_else(|| engine.config.clone())
+    }
+
     /// Changes its options, keeping its state and totals. A wait that is under way ends when it
     /// was going to. The window keeps its calls unless its size or kind changes.
     pub fn reconfigure(&self, config: Config) {
@@ -154,8 +165,8 @@ impl Breaker {
 
     /// [`reconfigure`](Self::reconfigure) for a caller that holds a lock of its own, under which
     /// no listener may run. The caller must take another step after it has released that lock.
-    pub(crate) fn reconfigure_quietly(&self, rules: Arc<Rules>) {
-        let reconfigure = |machine: &mut Machine| machine.reconfigure(rules);
+    pub(crate) fn reconfigure_quietly(&self, config: &Config) {
+        let reconfigure = |machine: &mut Machine| machine.reconfigure(config.rules());
         self.sandbox_copy().or(self).engine.step(Access::Control, reconfigure);
     }
 
@@ -168,15 +179,14 @@ impl Breaker {
     pub(crate) fn sandbox_copy(&self) -> SandboxCopy<Self> {
         self.engine.environment.sandbox_copy(|environment| {
             let (name, config) = (self.shareable_name().clone(), self.engine.config.clone());
-            Self::named(name, self.site, Owner::Sandbox, config, environment)
+            Self::named(name, self.site, Owner::Nobody, config, environment)
         })
     }
 
     #[inline]
     pub(crate) fn shareable_name(&self) -> &Name {
         self.name.get_or_init(|| match self.origin {
-            // This happens once for each static, so the leak cannot grow.
-            Origin::Declared(naming, _) => Name::Static(Box::leak(Box::new(naming.resolve()))),
+            Origin::Declared(naming, _) => Name::of_static(naming),
             _ => unreachable!("every other breaker is made with its name"),
         })
     }
@@ -187,7 +197,7 @@ impl Drop for Breaker {
         match &self.origin {
             Origin::Shared(Owner::Registry(unregister), _) => unregister(self),
             Origin::Shared(Owner::Group(retired), _) => retired.add(self.take_totals()),
-            Origin::Declared(..) | Origin::Shared(Owner::Sandbox, _) => {}
+            Origin::Declared(..) | Origin::Shared(Owner::Nobody, _) => {}
         }
     }
 }

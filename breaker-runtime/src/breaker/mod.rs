@@ -1,5 +1,6 @@
 //! The breaker as users hold it: its name, its listeners and the registry that lists it.
 
+mod entry;
 mod events;
 mod handle;
 mod instance;
@@ -7,13 +8,14 @@ mod name;
 mod registry;
 mod retired;
 
-pub(crate) use events::{BuiltInListener, Listener};
+pub(crate) use entry::{Entry, Group};
+pub(crate) use events::BuiltInListener;
 pub use events::{Event, Subscription, subscribe};
 pub use handle::Handle;
 pub use instance::Breaker;
 pub(crate) use instance::{Owner, Site};
 pub(crate) use name::Name;
 pub use name::Naming;
-pub(crate) use registry::{Entry, Group, OnRetire, entries, unsorted};
 pub use registry::{Listing, all, find};
+pub(crate) use registry::{OnCreate, OnRetire, entries, register, unregister, unsorted};
 pub(crate) use retired::RetiredTotals;

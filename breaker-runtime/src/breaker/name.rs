@@ -15,6 +15,11 @@ pub(crate) enum Name {
 }
 
 impl Name {
+    /// This happens once for each static, so the leak cannot grow.
+    pub(crate) fn of_static(naming: Naming) -> Self {
+        Self::Static(Box::leak(Box::new(naming.resolve())))
+    }
+
     /// Leaks the first 256 short names, which covers most programs. Later names are reference
     /// counted, so a program that keeps making up names leaks no more than that.
     pub(crate) fn intern(name: String) -> Self {
@@ -47,7 +52,7 @@ pub enum Naming {
 }
 
 impl Naming {
-    pub(crate) fn resolve(self) -> String {
+    fn resolve(self) -> String {
         match self {
             Self::Given(name) => name.to_owned(),
             Self::Block(type_name, None) => type_name().to_owned(),

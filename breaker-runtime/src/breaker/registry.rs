@@ -1,25 +1,14 @@
 //! Every breaker in the process, by name.
 
+use super::entry::{Entry, Group, GroupHandle};
 use super::handle::Handle;
-use super::instance::{Breaker, Owner, Site};
+use super::instance::{Breaker, Owner};
 use super::name::Name;
 use crate::machine::Totals;
 use crate::{config::Config, environment::Environment, sync::unpoisoned};
 use std::collections::BTreeMap;
+use std::panic::Location;
 use std::sync::{Arc, Mutex, Weak};
-use std::{fmt::Debug, panic::Location};
-
-/// Breakers that share one declaration and come and go, as the keys of a keyed breaker do.
-pub(crate) trait Group: Debug + Sync {
-    fn name(&self) -> &str;
-    fn site(&self) -> Site;
-    fn declared_config(&self) -> &Config;
-    fn members(&self) -> Vec<Arc<Breaker>>;
-    /// The totals of the members that are gone.
-    fn retired(&self) -> Totals;
-    /// [`Breaker::reconfigure_quietly`] for every member, present and future.
-    fn reconfigure_quietly(&self, config: &Config);
-}
 
 /// What the macros submit to the linker, so that a static is listed before its first call.
 #[derive(Debug)]
@@ -43,30 +32,59 @@ impl Listing {
 
 inventory::collect!(Listing);
 
-/// What a cargo feature submits to the linker, to see each breaker from [`Breaker::new`] as it is
-/// dropped.
-pub(crate) struct OnRetire(pub(crate) fn(&Breaker));
+/// What a cargo feature submits to the linker, to see each breaker that is made at run time.
+pub(crate) struct OnCreate(pub(crate) fn(&Entry));
 
+/// The same, to get the name and the totals of each of those as it is dropped.
+pub(crate) struct OnRetire(pub(crate) fn(&Name, Totals));
+
+inventory::collect!(OnCreate);
 inventory::collect!(OnRetire);
 
-/// The breakers from [`Breaker::new`], by address.
-static CREATED: Mutex<BTreeMap<usize, Weak<Breaker>>> = Mutex::new(BTreeMap::new());
+/// What was made at run time, by address.
+static CREATED: Mutex<BTreeMap<usize, Created>> = Mutex::new(BTreeMap::new());
+
+enum Created {
+    Single(Weak<Breaker>),
+    Group(Weak<dyn Group>),
+}
 
 impl Breaker {
-    /// Makes a breaker, which [`find`] and [`all`] list while it lives.
+    /// Makes a breaker, which [`find`] and [`all`] list while it lives. Settings that were applied
+    /// for its name lie on top of `config`.
     #[track_caller]
     pub fn new(name: impl Into<String>, config: Config) -> Arc<Self> {
         let (name, site) = (Name::intern(name.into()), Location::caller());
-        let breaker =
-            Self::named(name, site, Owner::Registry(unregister), config, Environment::real());
-        unpoisoned(CREATED.lock()).insert(Arc::as_ptr(&breaker).addr(), Arc::downgrade(&breaker));
+        let owner = Owner::Registry(|it| unregister(it, it.shareable_name(), it.take_totals()));
+        let breaker = Self::named(name, site, owner, config, Environment::real());
+        list(&*breaker, Created::Single(Arc::downgrade(&breaker)));
         breaker
     }
 }
 
-fn unregister(breaker: &Breaker) {
-    unpoisoned(CREATED.lock()).remove(&std::ptr::from_ref(breaker).addr());
-    inventory::iter::<OnRetire>().for_each(|hook| hook.0(breaker));
+/// Lists a group until it calls [`unregister`].
+pub(crate) fn register<G: Group + 'static>(group: &Arc<G>) {
+    list(&**group, Created::Group(Arc::<G>::downgrade(group)));
+}
+
+fn list<T>(it: &T, created: Created) {
+    let entry = created.upgrade().expect("its maker holds it");
+    unpoisoned(CREATED.lock()).insert(std::ptr::from_ref(it).addr(), created);
+    inventory::iter::<OnCreate>().for_each(|hook| hook.0(&entry));
+}
+
+pub(crate) fn unregister<T>(it: &T, name: &Name, totals: Totals) {
+    unpoisoned(CREATED.lock()).remove(&std::ptr::from_ref(it).addr());
+    inventory::iter::<OnRetire>().for_each(|hook| hook.0(name, totals));
+}
+
+impl Created {
+    fn upgrade(&self) -> Option<Entry> {
+        Some(match self {
+            Self::Single(breaker) => Entry::Single(breaker.upgrade()?.into()),
+            Self::Group(group) => Entry::Group(GroupHandle::Shared(group.upgrade()?)),
+        })
+    }
 }
 
 /// Every breaker, sorted by name. That is each declared one, even before its first call, each live
@@ -88,55 +106,12 @@ pub(crate) fn unsorted() -> impl Iterator<Item = Handle> {
     entries().into_iter().flat_map(|entry| entry.breakers())
 }
 
-/// One declaration, or one breaker that was made at run time.
-#[derive(Clone)]
-pub(crate) enum Entry {
-    Single(Handle),
-    Group(&'static dyn Group),
-}
-
 pub(crate) fn entries() -> Vec<Entry> {
-    let created: Vec<_> = unpoisoned(CREATED.lock()).values().filter_map(Weak::upgrade).collect();
+    let created: Vec<_> =
+        unpoisoned(CREATED.lock()).values().filter_map(Created::upgrade).collect();
     let declared = inventory::iter::<Listing>().map(|listing| match listing.0 {
         Declared::Single(breaker) => Entry::Single(breaker.into()),
-        Declared::Group(group) => Entry::Group(group),
+        Declared::Group(group) => Entry::Group(GroupHandle::Static(group)),
     });
-    declared.chain(created.into_iter().map(|breaker| Entry::Single(breaker.into()))).collect()
-}
-
-impl Entry {
-    pub(crate) fn name(&self) -> &str {
-        match self {
-            Self::Single(breaker) => breaker.name(),
-            Self::Group(group) => group.name(),
-        }
-    }
-
-    pub(crate) fn site(&self) -> Site {
-        match self {
-            Self::Single(breaker) => breaker.site,
-            Self::Group(group) => group.site(),
-        }
-    }
-
-    pub(crate) fn declared_config(&self) -> &Config {
-        match self {
-            Self::Single(breaker) => &breaker.engine.config,
-            Self::Group(group) => group.declared_config(),
-        }
-    }
-
-    pub(crate) fn reconfigure_quietly(&self, config: &Config) {
-        match self {
-            Self::Single(breaker) => breaker.reconfigure_quietly(config.rules()),
-            Self::Group(group) => group.reconfigure_quietly(config),
-        }
-    }
-
-    pub(crate) fn breakers(&self) -> Vec<Handle> {
-        match self {
-            Self::Single(breaker) => vec![breaker.clone()],
-            Self::Group(group) => group.members().into_iter().map(Handle::from).collect(),
-        }
-    }
+    declared.chain(created).collect()
 }

@@ -13,7 +13,12 @@ pub struct ConfigBuilder(Result<Config, ConfigError>);
 impl Config {
     /// Starts from the defaults.
     pub fn builder() -> ConfigBuilder {
-        ConfigBuilder(Ok(Self::DEFAULT))
+        Self::DEFAULT.to_builder()
+    }
+
+    /// Starts from this config.
+    pub fn to_builder(&self) -> ConfigBuilder {
+        ConfigBuilder(Ok(self.detached()))
     }
 }
 

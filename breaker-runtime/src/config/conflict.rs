@@ -3,6 +3,9 @@
 use super::range::Setting;
 use super::{Config, ConfigError, Opt};
 
+pub(crate) const SLOW_CALL_NOT_UNDER_TIMEOUT: &str =
+    "`slow_call` has no effect unless it is shorter than `timeout`";
+
 impl Config {
     /// Passes the config on, or gives the first of its conflicts.
     pub(crate) fn without_conflicts(self) -> Result<Self, ConfigError> {
@@ -34,6 +37,13 @@ impl Config {
                     && self.amount(option) > self.amount(Opt::window_calls) =>
             {
                 "`min_calls` is more than the window holds; raise `window_calls` (100 by default)"
+            }
+            Opt::slow_call
+                if is_on
+                    && self.has(Opt::timeout)
+                    && self.amount(option) >= self.amount(Opt::timeout) =>
+            {
+                SLOW_CALL_NOT_UNDER_TIMEOUT
             }
             Opt::slow_rate if is_on && !self.has(Opt::slow_call) => {
                 "`slow_rate` has no effect until a call can be slow; add `slow_call = \"2s\"`"

@@ -1,7 +1,9 @@
 //! What a breaker can be told: the options, their defaults and every rule on their values.
 
 mod builder;
+mod change;
 mod conflict;
+mod layers;
 mod range;
 mod rules;
 mod table;
@@ -11,7 +13,9 @@ use range::{Packed, Setting};
 use std::{error::Error, fmt};
 
 pub use builder::ConfigBuilder;
-pub(crate) use rules::{Amount, Rules, WindowSize};
+pub use change::OptionChange;
+pub(crate) use conflict::SLOW_CALL_NOT_UNDER_TIMEOUT;
+pub(crate) use rules::{Amount, Resolved, Rules, WindowSize};
 pub use table::Opt;
 pub(crate) use value::{BASIS_POINTS, MILLI, Nanos, SECOND};
 pub use value::{Count, Span, Value};
@@ -32,11 +36,25 @@ pub use value::{Count, Span, Value};
 #[derive(Clone)]
 pub struct Config {
     /// Only what was given is kept, since some defaults depend on other options.
-    given: [Packed; Opt::OF_BREAKER.len()],
+    given: [Packed; Opt::SETTABLE.len()],
+    /// A bit for each option that came from the `default` section of settings.
+    filled: u32,
+    /// It was declared on a function without `timeout`, so there is none to replace.
+    has_no_timeout: bool,
 }
 
 impl Config {
-    pub(crate) const DEFAULT: Self = Self { given: [Packed::NONE; Opt::OF_BREAKER.len()] };
+    pub(crate) const DEFAULT: Self =
+        Self { given: [Packed::NONE; Opt::SETTABLE.len()], filled: 0, has_no_timeout: false };
+
+    pub(crate) const fn without_timeout(self) -> Self {
+        Self { has_no_timeout: true, ..self }
+    }
+
+    /// Its options alone, as if code had given them all.
+    pub(crate) fn detached(&self) -> Self {
+        Self { given: self.given, ..Self::DEFAULT }
+    }
 
     /// Gives an option a value, if that value is good on its own.
     pub(crate) const fn set(&mut self, option: Opt, value: Value) -> Result<(), ConfigError> {
@@ -45,11 +63,6 @@ impl Config {
             Err(error) => return Err(error),
         }
         Ok(())
-    }
-
-    /// Puts an option back to its default.
-    pub(crate) fn unset(&mut self, option: Opt) {
-        self.given[option as usize] = Packed::NONE;
     }
 
     /// The amount that was given for an option, unless it was left out, off or automatic.
@@ -111,17 +124,11 @@ impl Default for Config {
 
 impl PartialEq for Config {
     fn eq(&self, other: &Self) -> bool {
-        self.rules() == other.rules()
+        self.resolved() == other.resolved()
     }
 }
 
 impl Eq for Config {}
-
-impl fmt::Debug for Config {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Config").field(&self.rules()).finish()
-    }
-}
 
 /// A bad value, or an option that could have no effect. It reads as the compile error would.
 #[derive(Clone, Debug, PartialEq, Eq)]

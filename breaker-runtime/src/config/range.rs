@@ -42,6 +42,7 @@ pub(super) struct Range {
     pub(super) least: (u64, &'static str),
     pub(super) most: (u64, &'static str),
     pub(super) malformed: &'static str,
+    pub(super) capital_m: &'static str,
 }
 
 impl Range {
@@ -61,6 +62,7 @@ impl Range {
             (Kind::Time, Value::Time(time)) => time.as_nanos() as i128,
             (Kind::Share, Value::Share(share)) => share as i128,
             (Kind::Flag, Value::Flag(flag)) => flag as i128,
+            (Kind::Time, Value::CapitalM) => return Err(self.capital_m),
             _ => return Err(self.malformed),
         };
         if amount < self.least.0 as i128 {
@@ -104,6 +106,8 @@ macro_rules! range {
             most: ($most, concat!("`", stringify!($name), "` must be at most ", $most_text)),
             malformed: concat!("`", stringify!($name), "` takes ", $form,
                 ", such as `", stringify!($name), " = ", $example, "`"),
+            capital_m: concat!("in `", stringify!($name),
+                "`, the unit `M` would mean months; type `m` for minutes, or `months`"),
         }
     };
 }
@@ -111,7 +115,7 @@ macro_rules! range {
 pub(super) use range;
 
 /// An `Option<Setting>` in one word. Every key holds a config, so its size matters.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Packed(u64);
 
 impl Packed {

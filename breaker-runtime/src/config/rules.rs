@@ -2,7 +2,7 @@
 
 use super::range::Setting;
 use super::{Config, Nanos, Opt, SECOND};
-use std::sync::Arc;
+use std::{ops::Deref, sync::Arc};
 
 /// The default of `probe_timeout` where the user has taken charge of probing.
 const FIXED_PROBE_TIMEOUT: Nanos = 60 * SECOND;
@@ -30,9 +30,24 @@ pub(crate) enum WindowSize {
     Time(Nanos),
 }
 
+/// A config, and what it comes to.
+#[derive(Debug)]
+pub(crate) struct Rules {
+    pub(crate) config: Config,
+    resolved: Resolved,
+}
+
+impl Deref for Rules {
+    type Target = Resolved;
+
+    fn deref(&self) -> &Resolved {
+        &self.resolved
+    }
+}
+
 /// The table of options says what each field means. `None` is off, and shares are basis points.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Rules {
+pub(crate) struct Resolved {
     pub(crate) threshold: Option<Amount>,
     /// The failures in a row that open it while a time window holds too few calls to judge.
     pub(crate) quiet_threshold: Option<u64>,
@@ -51,11 +66,17 @@ pub(crate) struct Rules {
     pub(crate) ramp_up: Option<Nanos>,
     pub(crate) max_in_flight: Option<Amount>,
     pub(crate) shadow: bool,
+    /// What replaces the `timeout` that a call declares.
+    pub(crate) timeout: Option<Nanos>,
 }
 
 impl Config {
     /// They come in an `Arc` so that all the keys of a keyed breaker can share them.
     pub(crate) fn rules(&self) -> Arc<Rules> {
+        Arc::new(Rules { config: self.clone(), resolved: self.resolved() })
+    }
+
+    pub(super) fn resolved(&self) -> Resolved {
         let unless_off = |option| self.setting(option).amount();
         let window_calls = self.amount(Opt::window_calls);
         let window =
@@ -68,10 +89,10 @@ impl Config {
             Setting::On(amount) => Some(Amount::Fixed(amount)),
         };
         let fixed_or_auto = |option| self.given(option).map_or(Amount::Auto, Amount::Fixed);
-        let is_left_out = |option| self.given[option as usize].get().is_none();
+        let is_left_out = |option| !self.gives(option);
         let rate_decides = self.has(Opt::failure_rate) && is_left_out(Opt::threshold);
         let probes_by_hand = self.has(Opt::open_for) || self.has(Opt::probes);
-        Arc::new(Rules {
+        Resolved {
             threshold: learnable(Opt::threshold).filter(|_| !rate_decides),
             quiet_threshold: (rate_decides && self.has(Opt::window))
                 .then_some(min_calls.max(default_min_calls)),
@@ -96,6 +117,7 @@ impl Config {
             ramp_up: unless_off(Opt::ramp_up),
             max_in_flight: learnable(Opt::max_in_flight),
             shadow: self.amount(Opt::shadow) == 1,
-        })
+            timeout: self.given(Opt::timeout),
+        }
     }
 }

@@ -72,8 +72,10 @@ macro_rules! options {
         impl Opt {
             /// Every option that has rules on its value.
             pub const ALL: &[Self] = &[$(Self::$name,)* $(Self::$call_name,)*];
-            /// The options that a [`Config`](super::Config) holds.
+            /// The options that the builder takes.
             pub const OF_BREAKER: &[Self] = &[$(Self::$name),*];
+            /// Those, and the one of a call that settings can replace. It is the next in the table.
+            pub(crate) const SETTABLE: &[Self] = &[$(Self::$name,)* Self::timeout];
         }
 
         impl ConfigBuilder {$(
@@ -142,7 +144,7 @@ options! {
     }
     of_a_call {
         timeout: Time = [off];
-        max_keys: Count(at most 10000000) = [1024];
+        max_keys: Count(at most 10000000) = [10000];
     }
 }
 

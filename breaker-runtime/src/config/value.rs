@@ -2,6 +2,9 @@
 
 use std::time::Duration;
 
+// This defines `parse_duration`, which the macros use too.
+breaker_macros::__include_duration!();
+
 /// A span of time in nanoseconds.
 pub(crate) type Nanos = u64;
 pub(crate) const MILLI: Nanos = 1_000_000;
@@ -25,6 +28,8 @@ pub enum Value {
     Share(u64),
     /// `true` or `false`.
     Flag(bool),
+    /// A duration with the unit `M`, which could mean minutes or months.
+    CapitalM,
     /// None of these.
     Malformed,
 }
@@ -52,7 +57,11 @@ impl Value {
 
     /// Reads a duration, or whatever [`word`](Self::word) reads.
     pub(crate) fn text(text: &str) -> Self {
-        humantime::parse_duration(text).map_or_else(|_| Self::word(text), Self::Time)
+        match parse_duration(text) {
+            Ok(time) => Self::Time(time),
+            Err(BadDuration::CapitalM) => Self::CapitalM,
+            Err(BadDuration::Malformed) => Self::word(text),
+        }
     }
 }
 

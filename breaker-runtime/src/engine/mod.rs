@@ -21,6 +21,7 @@ use crate::sync::{Mutex, const_unless_loom, unpoisoned};
 use counters::{Counters, LastSeen};
 use gate::Gate;
 use slots::Slots;
+use std::{sync::atomic::Ordering::Relaxed, time::Duration};
 
 // The order is fixed so that `config` lies between the gate, which every call reads, and the lock,
 // which every step writes. On one cache line, they made calls 25% slower where 1 in 64 failed on
@@ -32,6 +33,8 @@ pub(crate) struct Engine {
     pub(crate) environment: Environment,
     /// The options that the machine starts with.
     pub(crate) config: Config,
+    /// The machine's replacement for a call's `timeout`, or zero.
+    timeout: std::sync::atomic::AtomicU64,
     slots: Slots,
     /// Built on first use, so that an engine can be a static.
     core: Mutex<Option<Box<Core>>>,
@@ -55,7 +58,7 @@ impl Engine {
     const_unless_loom! {
         pub(crate) fn new(config: Config, environment: Environment, counts_per_thread: bool) -> Self {
             let counters = Counters::new(counts_per_thread);
-            Self { counters, gate: Gate::new(), config, slots: Slots::new(), core: Mutex::new(None), environment }
+            Self { counters, gate: Gate::new(), config, timeout: std::sync::atomic::AtomicU64::new(0), slots: Slots::new(), core: Mutex::new(None), environment }
         }
     }
 
@@ -192,6 +195,10 @@ impl Engine {
             if access == Access::Call {
                 self.counters.register(last_seen, machine.ordinary_stamp());
             }
+            let timeout = machine.rules().timeout.unwrap_or(0);
+            if self.timeout.load(Relaxed) != timeout {
+                self.timeout.store(timeout, Relaxed);
+            }
             self.gate.publish(machine);
             (result, !machine.outbox.is_empty())
         })
@@ -213,8 +220,9 @@ impl Engine {
         std::iter::from_fn(|| self.locked(next)).for_each(tell);
     }
 
-    pub(crate) fn holds_slots(&self) -> bool {
-        self.slots.held() > 0
+    #[inline]
+    pub(crate) fn replaced_timeout(&self) -> Option<Duration> {
+        Some(self.timeout.load(Relaxed)).filter(|&nanos| nanos > 0).map(Duration::from_nanos)
     }
 
     /// Whether the gate admits calls.

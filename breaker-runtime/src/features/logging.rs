@@ -17,7 +17,8 @@ fn log(event: &Event) {
     }
     match (reason, to) {
         (Reason::FleetLost | Reason::FleetMessageSkipped, _) => log!(warn),
-        (Reason::FleetJoined | Reason::LimitLifted, _) => log!(info),
+        (Reason::SettingsSkipped | Reason::KeysOverflowed { .. }, _) => log!(warn),
+        (Reason::FleetJoined | Reason::LimitLifted | Reason::Reconfigured(_), _) => log!(info),
         (
             Reason::LimitedByLatency { .. }
             | Reason::LimitedByErrors { .. }

@@ -41,10 +41,7 @@ pub(crate) fn only<'a, T: Named>(name: &str, among: &'a [T]) -> Result<&'a T, Ba
     let named: Vec<_> = among.iter().filter(|it| it.name() == name).collect();
     match named[..] {
         [only] => Ok(only),
-        [] => {
-            let suggestion = nearest(name, among.iter().map(T::name)).map(String::from);
-            Err(BadName::Unknown { name: name.into(), suggestion })
-        }
+        [] => Err(BadName::unknown(name, among.iter().map(T::name))),
         _ => {
             let mut sites: Vec<_> = named.into_iter().map(T::site).collect();
             sites.sort();
@@ -54,17 +51,35 @@ pub(crate) fn only<'a, T: Named>(name: &str, among: &'a [T]) -> Result<&'a T, Ba
     }
 }
 
+impl BadName {
+    pub(crate) fn unknown<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Self {
+        Self::Unknown { name: name.into(), suggestion: nearest(name, known).map(String::from) }
+    }
+}
+
+/// Text from outside the program, quoted and cut short for an error.
+pub(crate) struct Shown<'a>(pub(crate) &'a str);
+
+impl fmt::Display for Shown<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0.char_indices().nth(200) {
+            Some((end, _)) => write!(f, "{:?}…", &self.0[..end]),
+            None => write!(f, "{:?}", self.0),
+        }
+    }
+}
+
 impl fmt::Display for BadName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Unknown { name, suggestion } => {
-                write!(f, "no breaker is named {name:?}")?;
-                suggestion.iter().try_for_each(|it| write!(f, "; did you mean {it:?}?"))
+                write!(f, "no breaker is named {}", Shown(name))?;
+                suggestion.iter().try_for_each(|it| write!(f, "; did you mean {}?", Shown(it)))
             }
             Self::Ambiguous { name, sites } => {
                 let sites: Vec<_> = sites.iter().map(ToString::to_string).collect();
-                let sites = sites.join(" and ");
-                write!(f, "several breakers are named {name:?}, at {sites}; give each its own name")
+                let (name, sites) = (Shown(name), sites.join(" and "));
+                write!(f, "several breakers are named {name}, at {sites}; give each its own name")
             }
         }
     }

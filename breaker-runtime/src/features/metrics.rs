@@ -11,6 +11,7 @@
 //! | `circuit_breaker_would_reject_total` | | calls that only `shadow` let through |
 //! | `circuit_breaker_opened_total` | | openings |
 //! | `circuit_breaker_probes_total` | `outcome` | `success`, `failure` |
+//! | `circuit_breaker_key_overflows_total` | | keys that were forgotten while failing or open; keyed breakers only |
 //! | `circuit_breaker_consecutive_failures` | | failures in a row |
 //! | `circuit_breaker_in_flight` | | calls in flight; exact only under `max_in_flight` |
 //! | `circuit_breaker_in_flight_limit` | | the limit that is in force; 0 while there is none |
@@ -19,7 +20,7 @@
 //! The keys of a keyed breaker are summed, evicted ones included, and so are breakers that share
 //! a name. Failures in a row are then the longest run among them.
 
-use crate::breaker::{self, Breaker, Entry, Name, OnRetire};
+use crate::breaker::{self, Entry, Name, OnRetire};
 use crate::machine::{Total, Totals};
 use crate::{Snapshot, State, sync::unpoisoned};
 use std::{collections::BTreeMap, mem, sync::Mutex};
@@ -46,9 +47,8 @@ static RETIRED: Mutex<BTreeMap<&str, Totals>> = Mutex::new(BTreeMap::new());
 
 inventory::submit!(OnRetire(keep_totals));
 
-fn keep_totals(breaker: &Breaker) {
-    if let Name::Static(name) = breaker.shareable_name() {
-        let totals = breaker.take_totals();
+fn keep_totals(name: &Name, totals: Totals) {
+    if let Name::Static(name) = name {
         *unpoisoned(RETIRED.lock()).entry(name).or_default() += totals;
     }
 }
@@ -83,7 +83,11 @@ fn collect(keys: Keys) -> BTreeMap<Vec<Label>, Series> {
     for (name, totals) in unpoisoned(RETIRED.lock()).iter() {
         all_series.entry(named(name)).or_default().retired.push(totals.to_snapshot());
     }
+    let mut overflows = BTreeMap::<_, u64>::new();
     for entry in breaker::entries() {
+        if let Entry::Group(keyed) = &entry {
+            *overflows.entry(named(keyed.name())).or_default() += keyed.overflows();
+        }
         match (entry, keys) {
             (Entry::Single(breaker), _) => {
                 all_series.entry(named(breaker.name())).or_default().live.push(breaker.snapshot());
@@ -103,6 +107,14 @@ fn collect(keys: Keys) -> BTreeMap<Vec<Label>, Series> {
                 }
             }
         }
+    }
+    for (labels, count) in overflows {
+        set_counter(
+            "circuit_breaker_key_overflows_total",
+            "Troubled keys forgotten",
+            &labels,
+            count,
+        );
     }
     all_series
 }

@@ -24,7 +24,10 @@ mod timeout;
 pub mod tower;
 
 #[cfg(feature = "keyed")]
-pub use {breaker_macros::keyed_breaker, keyed::KeyedBreaker};
+pub use {
+    breaker_macros::keyed_breaker,
+    keyed::{KeyedBreaker, SecretKey},
+};
 
 /// All that generated code may name. It is not public API, and may change in any release.
 #[doc(hidden)]

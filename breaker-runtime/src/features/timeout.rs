@@ -7,6 +7,12 @@ use std::{ops::Deref, time::Duration};
 pub use tokio::time::timeout;
 
 impl<B: Deref<Target = Breaker>> Call<B> {
+    /// The call's `timeout`, unless settings replace it.
+    #[inline]
+    pub fn timeout(&self, declared: Duration) -> Duration {
+        self.breaker().engine.replaced_timeout().unwrap_or(declared)
+    }
+
     /// Gives the verdict on a body that was dropped `after` this long.
     #[cold]
     pub fn time_out(&mut self, after: Duration) -> TimedOut {

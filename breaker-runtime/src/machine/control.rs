@@ -12,12 +12,14 @@ pub(crate) enum Source {
     Local,
     /// Another process, which gave it to every instance.
     Remote,
+    /// This process, which gave it to every member of a group.
+    Group,
 }
 
 impl Source {
     fn reason(self, if_local: Reason) -> Reason {
         match self {
-            Self::Local => if_local,
+            Self::Local | Self::Group => if_local,
             Self::Remote => Reason::FleetOrder,
         }
     }
@@ -56,6 +58,13 @@ impl Machine {
     }
 
     pub(crate) fn reconfigure(&mut self, rules: Arc<Rules>) {
+        let old = Arc::clone(&self.rules);
+        old.config.changes_to(&rules.config).for_each(|it| self.notify(Reason::Reconfigured(it)));
+        self.take_rules(rules);
+    }
+
+    /// [`reconfigure`](Self::reconfigure), with no event for the options themselves.
+    pub(crate) fn take_rules(&mut self, rules: Arc<Rules>) {
         self.trip.reconfigure(&self.rules, &rules, self.now);
         self.rules = rules;
         self.set_up_limiter(false);

@@ -142,7 +142,7 @@ impl Machine {
         self.now
     }
 
-    pub(crate) fn rules(&self) -> &Rules {
+    pub(crate) fn rules(&self) -> &Arc<Rules> {
         &self.rules
     }
 
@@ -185,6 +185,14 @@ impl Machine {
             Phase::Open { until, .. } => Some(*until),
             Phase::HalfOpen(probes) => Some(probes.last_active),
             _ => None,
+        }
+    }
+
+    /// If it is failing, open or recovering, the last moment that showed it, or the end of its wait.
+    pub(crate) fn last_trouble(&self) -> Option<Moment> {
+        match self.phase {
+            Phase::RampingUp(_) => Some(self.now),
+            _ => self.last_probe_chance().or_else(|| self.trip.failing_at(&self.rules)),
         }
     }
 

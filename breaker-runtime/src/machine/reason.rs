@@ -1,5 +1,6 @@
 //! Why the machine did what it did.
 
+use crate::config::OptionChange;
 use std::fmt;
 
 /// Why an [`Event`](crate::Event) happened. `Display` gives it with its figures.
@@ -99,6 +100,17 @@ pub enum Reason {
     Reset,
     /// `probe_now` was called.
     ProbeNow,
+    /// `reconfigure` or settings changed an option. There is one event for each.
+    Reconfigured(OptionChange),
+    /// A new breaker's section in the settings conflicts with its own options, and was not applied.
+    SettingsSkipped,
+    /// More keys are failing or open than `max_keys`, so some of those are being forgotten. It is
+    /// announced under the keyed breaker's own name, at most once a minute.
+    #[non_exhaustive]
+    KeysOverflowed {
+        /// The limit that was passed.
+        max_keys: u64,
+    },
     /// Enough instances of the fleet are open to make a quorum.
     #[non_exhaustive]
     FleetOpen {
@@ -174,6 +186,16 @@ impl fmt::Display for Reason {
             Self::Forced => f.write_str("forced by hand"),
             Self::Reset => f.write_str("reset by hand"),
             Self::ProbeNow => f.write_str("the wait was ended by hand"),
+            Self::Reconfigured(change) => change.fmt(f),
+            Self::SettingsSkipped => f.write_str(
+                "its settings conflict with its own options; apply them again to see why",
+            ),
+            Self::KeysOverflowed { max_keys } => {
+                write!(
+                    f,
+                    "over {max_keys} keys are in trouble, so some go unguarded; raise `max_keys`"
+                )
+            }
             Self::FleetOpen { votes, instances } => {
                 write!(f, "{votes} of {instances} instances are open")
             }

@@ -4,12 +4,15 @@
 //! caret there.
 
 use crate::breaker::{Breaker, Listing, Naming};
-use crate::config::{Config, ConfigError, Opt, Value};
+use crate::config::{Config, ConfigError, Opt, SLOW_CALL_NOT_UNDER_TIMEOUT, Value};
 use crate::sync::const_unless_loom;
 use std::{panic::Location, time::Duration};
 
 /// The config that every declaration starts from.
 pub const DEFAULTS: Config = Config::DEFAULT;
+
+/// The same for a function that has no `timeout`.
+pub const WITHOUT_TIMEOUT: Config = Config::DEFAULT.without_timeout();
 
 /// Sets an option, if its value is good on its own.
 #[track_caller]
@@ -60,10 +63,7 @@ pub const fn amount(option: Opt, value: Value) -> u64 {
 #[track_caller]
 pub const fn check_slow_call(config: &Config, timeout: Duration) {
     if let Some(slow_call) = config.given(Opt::slow_call) {
-        assert!(
-            (slow_call as u128) < timeout.as_nanos(),
-            "`slow_call` has no effect unless it is shorter than `timeout`"
-        );
+        assert!((slow_call as u128) < timeout.as_nanos(), "{}", SLOW_CALL_NOT_UNDER_TIMEOUT);
     }
 }
 

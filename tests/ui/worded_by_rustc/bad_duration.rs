@@ -30,6 +30,16 @@ fn dispute() -> std::io::Result<u32> {
     Ok(1)
 }
 
+#[circuit_breaker(open_for = "5M")]
+pub fn review() -> std::io::Result<u32> {
+    Ok(1)
+}
+
+#[circuit_breaker(open_for = "18446744073709551615s 1000ms")]
+pub fn archive() -> std::io::Result<u32> {
+    Ok(1)
+}
+
 fn main() {
     let _ = charge();
     let _ = refund();

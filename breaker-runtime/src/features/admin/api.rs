@@ -2,9 +2,10 @@
 
 use super::history::History;
 use super::view::{BreakerView, EventView, word};
-use crate::breaker::{self, Breaker, Handle};
+use crate::breaker::{self, Entry, Handle};
 use crate::features::lookup::{self, BadName};
 use crate::machine::State;
+use crate::machine::{Machine, Source};
 use axum::extract::{Query, rejection::QueryRejection};
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
@@ -27,13 +28,13 @@ pub(super) fn routes<S: Clone + Send + Sync + 'static>(access: Access) -> Router
     let events = move || std::future::ready(Json::<Vec<EventView>>(history.newest_first()));
     let mut router = Router::new()
         .route("/api/breakers", get(move |query| list(query, access)))
-        .route("/api/breaker", get(|query| act(query, |_| ())))
+        .route("/api/breaker", get(show))
         .route("/api/events", get(events));
     if access == Access::Control {
         router = router
-            .route("/api/force-open", post(|query| act(query, Breaker::force_open)))
-            .route("/api/force-closed", post(|query| act(query, Breaker::force_closed)))
-            .route("/api/reset", post(|query| act(query, Breaker::reset)));
+            .route("/api/force-open", post(|query| act(query, Machine::force_open)))
+            .route("/api/force-closed", post(|query| act(query, Machine::force_closed)))
+            .route("/api/reset", post(|query| act(query, Machine::reset)));
     }
     router.layer(middleware::map_response(async |mut response: Response| {
         response.headers_mut().insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
@@ -89,14 +90,35 @@ struct Target {
     name: String,
 }
 
+async fn show(query: Parameters<Target>) -> Result<Json<BreakerView>, Problem> {
+    let all: Vec<_> = breaker::unsorted().collect();
+    Ok(Json(BreakerView::of(lookup::only(&query?.name, &all)?)))
+}
+
+/// An order may also name a key that has not been seen, or a keyed breaker for all its keys.
 async fn act(
     query: Parameters<Target>,
-    action: fn(&Breaker),
+    order: fn(&mut Machine, Source),
 ) -> Result<Json<BreakerView>, Problem> {
-    let all: Vec<_> = breaker::unsorted().collect();
-    let breaker = lookup::only(&query?.name, &all)?;
-    action(breaker);
-    Ok(Json(BreakerView::of(breaker)))
+    let (name, entries) = (&query?.name, breaker::entries());
+    let live: Vec<_> = entries.iter().flat_map(Entry::breakers).collect();
+    let breaker = match lookup::only(name, &live) {
+        Err(unknown @ BadName::Unknown { .. }) => {
+            let with_key = name.strip_suffix(']').and_then(|name| name.split_once('['));
+            match (lookup::only(with_key.map_or(name, |it| it.0), &entries), with_key) {
+                (Ok(Entry::Group(group)), Some((_, key))) => group.member(key).into(),
+                (Ok(Entry::Group(group)), None) => {
+                    group.order(order);
+                    return Ok(Json(BreakerView::of(&group.whole())));
+                }
+                (Err(ambiguous @ BadName::Ambiguous { .. }), _) => return Err(ambiguous.into()),
+                _ => return Err(unknown.into()),
+            }
+        }
+        found => found?.clone(),
+    };
+    breaker.control(|machine| order(machine, Source::Local));
+    Ok(Json(BreakerView::of(&breaker)))
 }
 
 pub(super) struct Problem(pub(super) StatusCode, pub(super) String);

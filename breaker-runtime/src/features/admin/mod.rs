@@ -12,7 +12,7 @@
 //! | `GET /api/breakers?filter=&offset=&limit=` | up to 1,000 at a time (default 100), troubled ones first |
 //! | `GET /api/breaker?name=` | one breaker |
 //! | `GET /api/events` | the last 100 transitions since the router was made, newest first, without those of probing |
-//! | `POST /api/force-open?name=`, `/api/force-closed`, `/api/reset` | the breaker afterwards |
+//! | `POST /api/force-open?name=`, `/api/force-closed`, `/api/reset` | the breaker afterwards. The name may also be a key that has not been seen, or a keyed breaker for all its keys |
 //!
 //! Every `/api` route needs `Authorization: Bearer <token>`. An unknown name is a 404, and one that
 //! several breakers have is a 409. Errors come as `{"error": "..."}`. A name is a query parameter

@@ -3,7 +3,7 @@
 //! A local force outranks anything that the fleet says. An opening that only follows the fleet's is
 //! never reported back as a vote.
 
-use crate::config::{Nanos, Rules, SECOND};
+use crate::config::{Nanos, Resolved, SECOND};
 use crate::machine::{Machine, Moment, Reason, Source, State};
 
 /// How long a half-open breaker keeps voting without a probe, unless `open_for` is longer.
@@ -24,7 +24,7 @@ pub(super) struct LocalStatus {
     pub(super) wait: Nanos,
     pub(super) verdicts: Verdicts,
     pub(super) rejected: u64,
-    pub(super) rules: Rules,
+    pub(super) rules: Resolved,
 }
 
 /// Lifetime counts of a machine's probes.
@@ -70,7 +70,7 @@ pub(super) struct Remote {
 
 impl Remote {
     pub(super) fn status(&self, machine: &mut Machine) -> LocalStatus {
-        let (now, rules, state) = (machine.now(), *machine.rules(), machine.state());
+        let (now, rules, state) = (machine.now(), ***machine.rules(), machine.state());
         let is_probing = machine.probes_in_flight() > 0;
         let idle_for = machine.last_probe_chance().map(|chance| now.since(chance));
         // A vote expires if the breaker does not probe, unless the breaker may be waiting for a

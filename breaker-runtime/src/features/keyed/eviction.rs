@@ -1,121 +1,98 @@
-//! Which key goes when the table is full.
+//! Which keys go when the table is full.
+//!
+//! A healthy key goes first. A troubled one goes only when more than `max_keys` are troubled, so a
+//! new key may take the table one past that size.
 //!
 //! A hit only writes a tick on its own key, and never touches the queue. So the queue is ordered by
 //! ranks that may be out of date, and a key's rank is checked again before it is evicted.
 
-use super::key::Stored;
-use crate::breaker::Breaker;
-use crate::config::{Nanos, SECOND};
-use crate::machine::{Machine, Moment};
+use super::key::Key;
+use super::member::{Member, Worth};
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::collections::{BinaryHeap, VecDeque};
+use std::sync::atomic::Ordering::Relaxed;
 
-/// A key whose wait ended this long ago, with no probe since, is no longer worth protecting.
-/// Otherwise hosts that are gone for good would come to fill the table.
-const ABANDONED_AFTER: Nanos = 3_600 * SECOND;
-
-/// What the table holds for one key.
-#[derive(Debug)]
-pub(super) struct Member {
-    pub(super) breaker: Arc<Breaker>,
-    pub(super) last_used: AtomicU64,
-}
-
-/// The key with the lowest rank is evicted first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct Rank {
-    /// Evicting it would forget slots of `max_in_flight` that are held.
-    pinned: bool,
-    protected: bool,
-    last_used: u64,
-}
-
-/// Whether evicting this machine would lose an operator's order, or let a crowd through to a
-/// dependency that was failing not long ago.
-fn is_protected(machine: &Machine, now: Moment) -> bool {
-    let is_recent = |chance| now.since(chance) < ABANDONED_AFTER;
-    machine.forced_by().is_some() || machine.last_probe_chance().is_some_and(is_recent)
-}
-
-impl Member {
-    fn rank(&self) -> Rank {
-        let engine = &self.breaker.engine;
-        let protected = |it: &Machine| is_protected(it, engine.environment.now());
-        Rank {
-            pinned: engine.holds_slots(),
-            protected: engine.peek(protected).unwrap_or(false),
-            last_used: self.last_used.load(Relaxed),
-        }
-    }
-
-    fn is_busy(&self) -> bool {
-        Arc::strong_count(&self.breaker) > 1
-    }
-}
+/// A key's worth and its last use. The lowest is evicted first.
+type Rank = (Worth, u64);
 
 #[derive(Debug, Default)]
 pub(super) struct Queue {
-    order: BinaryHeap<Reverse<(Rank, Box<Stored>)>>,
-    evictions_since_sort: usize,
-    recoveries_at_sort: u64,
+    order: BinaryHeap<Reverse<(Rank, Box<Key>)>>,
+    /// The keys that were held when they were last looked at.
+    held: VecDeque<Box<Key>>,
+    arrivals_since_sort: usize,
+}
+
+/// The table, as the queue sees it.
+pub(super) struct View<F> {
+    pub(super) member: F,
+    pub(super) max_keys: usize,
+    pub(super) are_all_forced: bool,
+    pub(super) now: u64,
+}
+
+impl<'a, F: Fn(&Key) -> &'a Member> View<F> {
+    /// The tick is capped, so that keys in constant use cannot keep a search going.
+    fn rank(&self, key: &Key) -> Rank {
+        let member = (self.member)(key);
+        (member.worth(self.are_all_forced), member.last_used.load(Relaxed).min(self.now))
+    }
 }
 
 impl Queue {
     pub(super) fn len(&self) -> usize {
-        self.order.len()
+        self.order.len() + self.held.len()
     }
 
-    pub(super) fn push(&mut self, key: Stored, tick: u64) {
-        self.order.push(Reverse((
-            Rank { pinned: false, protected: false, last_used: tick },
-            Box::new(key),
-        )));
+    pub(super) fn push(&mut self, key: Key, tick: u64) {
+        self.arrivals_since_sort += 1;
+        self.file((Worth::Healthy, tick), Box::new(key));
     }
 
-    /// Takes out the key that matters least, unless every key is pinned. `recoveries` counts how
-    /// often any key has closed.
+    /// Takes out a key to make room for one more, if one should go, and says what it was worth.
     pub(super) fn evict<'a>(
         &mut self,
-        member: impl Fn(&Stored) -> &'a Member,
-        now: u64,
-        recoveries: u64,
-    ) -> Option<Stored> {
-        // The loop below notices a key that was used or opened after it was queued. It cannot see a
-        // key deeper in the heap that has lost its protection, so the heap is rebuilt once for each
-        // table's worth of evictions.
-        self.evictions_since_sort += 1;
-        if self.evictions_since_sort > self.len() {
-            self.sort(&member, recoveries);
+        table: &View<impl Fn(&Key) -> &'a Member>,
+    ) -> Option<(Box<Key>, Worth)> {
+        if self.len() < table.max_keys {
+            return None;
+        }
+        // Each new key adds at most one to these, so looking at two keeps their number down.
+        for _ in 0..self.held.len().min(2) {
+            let key = self.held.pop_front()?;
+            self.file(table.rank(&key), key);
         }
         loop {
-            let Reverse((queued, key)) = self.order.pop().expect("a full table has a key");
-            let candidate = member(&key);
-            if candidate.is_busy() {
-                candidate.last_used.fetch_max(now, Relaxed);
+            // A key that has recovered lies deep in the heap until a sort finds it. Sorts are spread
+            // out, and closer together when only troubled keys seem to be left.
+            let is_all_trouble = self.order.peek()?.0.0.0 == Worth::Troubled;
+            if self.arrivals_since_sort > self.len() / if is_all_trouble { 16 } else { 1 } {
+                self.sort(table);
             }
-            // The tick is capped, so that keys in constant use cannot keep this loop going.
-            let rank = candidate.rank();
-            let rank = Rank { last_used: rank.last_used.min(now), ..rank };
-            let may_hide_a_closed_key = rank.protected && recoveries != self.recoveries_at_sort;
-            if rank <= queued && !rank.pinned && !may_hide_a_closed_key {
-                return Some(*key);
-            }
-            self.order.push(Reverse((rank, key)));
-            if rank <= queued && rank.pinned {
+            let Reverse((queued, key)) = self.order.pop()?;
+            let rank @ (worth, _) = table.rank(&key);
+            if rank <= queued && worth == Worth::Troubled && self.order.len() < table.max_keys {
+                self.file(rank, key);
                 return None;
             }
-            if rank <= queued {
-                self.sort(&member, recoveries);
+            if rank <= queued && (table.member)(&key).try_leave(worth, table.are_all_forced) {
+                return Some((key, worth));
             }
+            self.file(rank, key);
         }
     }
 
-    fn sort<'a>(&mut self, member: impl Fn(&Stored) -> &'a Member, recoveries: u64) {
-        let keys = std::mem::take(&mut self.order).into_iter().map(|Reverse((_, key))| key);
-        self.order = keys.map(|key| Reverse((member(&key).rank(), key))).collect();
-        self.evictions_since_sort = 0;
-        self.recoveries_at_sort = recoveries;
+    fn file(&mut self, rank: Rank, key: Box<Key>) {
+        match rank {
+            (Worth::Held, _) => self.held.push_back(key),
+            _ => self.order.push(Reverse((rank, key))),
+        }
+    }
+
+    fn sort<'a>(&mut self, table: &View<impl Fn(&Key) -> &'a Member>) {
+        let ordered = self.order.drain().map(|Reverse((_, key))| key);
+        let keys: Vec<_> = ordered.chain(self.held.drain(..)).collect();
+        keys.into_iter().for_each(|key| self.file(table.rank(&key), key));
+        self.arrivals_since_sort = 0;
     }
 }

@@ -3,7 +3,7 @@
 pub use super::KeyedBreaker;
 use crate::breaker::{Listing, Naming};
 use crate::config::{Config, Opt};
-use std::panic::Location;
+use std::{panic::Location, sync::Arc};
 
 /// The default of `max_keys`.
 pub const MAX_KEYS: u64 = Opt::max_keys.default_amount();
@@ -11,7 +11,7 @@ pub const MAX_KEYS: u64 = Opt::max_keys.default_amount();
 /// Builds a keyed breaker.
 #[track_caller]
 pub const fn keyed(naming: Naming, config: Config, max_keys: u64) -> KeyedBreaker {
-    KeyedBreaker::declared(naming, Location::caller(), config, max_keys as usize)
+    KeyedBreaker::unnamed(Some(naming), Location::caller(), config, max_keys)
 }
 
 /// The registry's entry for a keyed breaker.
@@ -32,6 +32,22 @@ pub trait Keys {
 
 #[diagnostic::do_not_recommend]
 impl Keys for &KeyedBreaker {
+    #[inline(always)]
+    fn keys(&self) -> &KeyedBreaker {
+        self
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl Keys for Arc<KeyedBreaker> {
+    #[inline(always)]
+    fn keys(&self) -> &KeyedBreaker {
+        self
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl Keys for &Arc<KeyedBreaker> {
     #[inline(always)]
     fn keys(&self) -> &KeyedBreaker {
         self

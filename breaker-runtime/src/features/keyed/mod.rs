@@ -3,14 +3,17 @@
 mod eviction;
 mod key;
 pub(super) mod macro_support;
+mod member;
 mod table;
 
-use crate::breaker::{Breaker, Group, Naming, Site};
+use crate::breaker::{self, Breaker, Group, Name, Naming, Owner, Site};
+use crate::config::{Config, ConfigError, Opt, Value};
 use crate::environment::{Environment, SandboxCopy};
-use crate::{config::Config, machine::Totals};
+use crate::machine::{Machine, Source, Totals};
+pub use key::SecretKey;
 use once_cell::sync::OnceCell;
 use std::fmt::{self, Display};
-use std::{hash::Hash, sync::Arc};
+use std::{panic::Location, sync::Arc};
 use table::Table;
 
 /// A breaker for each key, so that one bad host or tenant does not block the healthy ones.
@@ -34,68 +37,132 @@ use table::Table;
 /// assert_eq!(HOSTS.get("b.example").state(), State::Closed);
 /// ```
 ///
-/// At most `max_keys` are kept. Idle closed keys make room first, so a flood of new keys does not
-/// make it forget an open one; when all are open, the longest unused goes.
+/// A key is its text. About `max_keys` are kept, and a healthy key never pushes out one that is
+/// failing, open or forced.
 pub struct KeyedBreaker {
     table: OnceCell<Table>,
-    name: OnceCell<String>,
-    naming: Naming,
+    name: OnceCell<Name>,
+    /// It is `None` for one that was made at run time, which has its name already.
+    naming: Option<Naming>,
     site: Site,
     /// The declared options. The table holds the current ones.
     config: Config,
     max_keys: usize,
     environment: Environment,
+    is_registered: bool,
 }
 
 impl KeyedBreaker {
-    const fn declared(naming: Naming, site: Site, config: Config, max_keys: usize) -> Self {
+    const fn unnamed(naming: Option<Naming>, site: Site, config: Config, max_keys: u64) -> Self {
         Self {
             table: OnceCell::new(),
             name: OnceCell::new(),
             naming,
             site,
             config,
-            max_keys,
+            max_keys: max_keys as usize,
             environment: Environment::real(),
+            is_registered: false,
         }
+    }
+
+    /// Makes one from options that are known only at run time, as [`Breaker::new`] does.
+    #[track_caller]
+    pub fn new(name: impl Into<String>, config: Config) -> Arc<Self> {
+        Self::create(name.into(), config, Opt::max_keys.default_amount())
+    }
+
+    /// [`new`](Self::new), with another `max_keys` than the default.
+    ///
+    /// # Errors
+    ///
+    /// A `max_keys` that is out of range.
+    #[track_caller]
+    pub fn with_max_keys(
+        name: impl Into<String>,
+        config: Config,
+        max_keys: u32,
+    ) -> Result<Arc<Self>, ConfigError> {
+        Ok(Self::create(name.into(), config, Opt::max_keys.check_amount(Value::count(max_keys))?))
+    }
+
+    #[track_caller]
+    fn create(name: String, config: Config, max_keys: u64) -> Arc<Self> {
+        let mut keyed = Self::unnamed(None, Location::caller(), config, max_keys);
+        (keyed.name, keyed.is_registered) = (OnceCell::with_value(Name::intern(name)), true);
+        let keyed = Arc::new(keyed);
+        breaker::register(&keyed);
+        keyed
     }
 
     /// The breaker for `key`, made now if there is none. It is named `name[key]`.
     ///
-    /// Two keys are the same if they hash alike and display alike, so a `String` and a `&str` are
-    /// interchangeable. Ask again for each call: a breaker that you keep may have been evicted.
+    /// Two keys are the same if they display alike, so `7` and `"7"` are. A key is not evicted while
+    /// you hold its breaker.
     #[inline]
-    pub fn get<K: Hash + Eq + Display + ?Sized>(&self, key: &K) -> Arc<Breaker> {
-        let sandbox_copy = self.sandbox_copy();
-        let this = sandbox_copy.or(self);
-        this.table().get(key, this)
+    pub fn get<K: Display + ?Sized>(&self, key: &K) -> Arc<Breaker> {
+        self.sandbox_copy().or(self).table().get(key)
     }
 
     /// The name that its keys' names begin with.
     pub fn name(&self) -> &str {
-        self.name.get_or_init(|| self.naming.resolve())
+        self.shareable_name()
+    }
+
+    /// The options that its keys share.
+    pub fn config(&self) -> Config {
+        self.whole().config()
     }
 
     /// [`Breaker::reconfigure`] for every key, present and future.
     pub fn reconfigure(&self, config: Config) {
-        self.reconfigure_quietly(&config);
-        // Each step lets listeners hear of what changed, now that no lock is held.
-        self.members().iter().for_each(|member| _ = member.state());
+        self.reconfigure_quietly(&config, &[]);
+        self.announce();
+    }
+
+    /// [`Breaker::force_open`] for every key, present and future.
+    pub fn force_open(&self) {
+        self.order(Machine::force_open);
+    }
+
+    /// [`Breaker::force_closed`] for every key, present and future.
+    pub fn force_closed(&self) {
+        self.order(Machine::force_closed);
+    }
+
+    /// [`Breaker::reset`] for every key. It ends every force.
+    pub fn reset(&self) {
+        self.order(Machine::reset);
+    }
+
+    fn shareable_name(&self) -> &Name {
+        self.name.get_or_init(|| Name::of_static(self.naming.expect("it has no name yet")))
     }
 
     #[inline]
     fn table(&self) -> &Table {
-        self.table.get_or_init(|| Table::new(self.config.clone()))
+        self.table.get_or_init(|| {
+            let (name, config) = (self.shareable_name().clone(), self.config.clone());
+            let environment = self.environment.for_another_breaker();
+            Table::new(
+                Breaker::named(name, self.site, Owner::Nobody, config, environment),
+                self.max_keys,
+            )
+        })
     }
 
     #[inline(always)]
     fn sandbox_copy(&self) -> SandboxCopy<Self> {
         self.environment.sandbox_copy(|environment| {
-            Arc::new(Self {
-                environment,
-                ..Self::declared(self.naming, self.site, self.config.clone(), self.max_keys)
-            })
+            let mut copy =
+                Self::unnamed(None, self.site, self.config.clone(), self.max_keys as u64);
+            (copy.name, copy.environment) = (self.shareable_name().clone().into(), environment);
+            Arc::new(copy)
         })
+    }
+
+    fn with_table<T>(&self, act: impl FnOnce(&Table) -> T) -> T {
+        act(self.sandbox_copy().or(self).table())
     }
 }
 
@@ -113,15 +180,45 @@ impl Group for KeyedBreaker {
     }
 
     fn members(&self) -> Vec<Arc<Breaker>> {
-        self.sandbox_copy().or(self).table.get().map(Table::members).unwrap_or_default()
+        self.with_table(Table::members)
     }
 
     fn retired(&self) -> Totals {
-        self.sandbox_copy().or(self).table.get().map(Table::retired).unwrap_or_default()
+        self.with_table(Table::retired)
     }
 
-    fn reconfigure_quietly(&self, config: &Config) {
-        self.sandbox_copy().or(self).table().reconfigure_quietly(config);
+    fn overflows(&self) -> u64 {
+        self.with_table(Table::overflows)
+    }
+
+    fn member(&self, key: &str) -> Arc<Breaker> {
+        self.get(key)
+    }
+
+    fn whole(&self) -> Arc<Breaker> {
+        self.with_table(|table| Arc::clone(&table.whole))
+    }
+
+    fn order(&self, order: fn(&mut Machine, Source)) {
+        self.with_table(|table| table.order(order));
+        self.announce();
+    }
+
+    fn reconfigure_quietly(&self, config: &Config, keys: &[(String, Config)]) {
+        self.with_table(|table| table.reconfigure(config, keys));
+    }
+
+    fn announce(&self) {
+        self.with_table(Table::announce);
+    }
+}
+
+impl Drop for KeyedBreaker {
+    fn drop(&mut self) {
+        if self.is_registered {
+            let totals = self.table.take().map(Table::into_totals).unwrap_or_default();
+            breaker::unregister(self, self.shareable_name(), totals);
+        }
     }
 }
 

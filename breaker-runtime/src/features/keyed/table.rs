@@ -1,93 +1,121 @@
 //! The live keys of one keyed breaker.
 
-use super::eviction::{Member, Queue};
-use super::key::{KeyRef, Stored};
-use crate::breaker::{Listener, Name, Owner, RetiredTotals};
-use crate::sync::unpoisoned;
-use crate::{Breaker, Config, KeyedBreaker, State};
-use crate::{config::Rules, machine::Totals};
-use foldhash::fast::RandomState;
+use super::eviction::{Queue, View};
+use super::key::Key;
+use super::member::{Member, Worth};
+use crate::breaker::{Name, Owner, RetiredTotals};
+use crate::config::{Nanos, Rules, SECOND};
+use crate::engine::Access;
+use crate::machine::{Machine, Moment, Source, Totals};
+use crate::{Breaker, Config, Reason, State, sync::unpoisoned};
+use foldhash::quality::RandomState;
 use papaya::Guard;
-use std::fmt::Display;
-use std::hash::{BuildHasher, Hash};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
+use std::{collections::HashMap, fmt::Display};
+
+/// Overflows come in floods, so at most one is announced in this time.
+const OVERFLOW_NEWS_EVERY: Nanos = 60 * SECOND;
 
 /// Hits read `index` without a lock. Anything that adds or removes a key holds `writes`.
 pub(super) struct Table {
-    index: papaya::HashMap<Stored, Member, RandomState>,
-    hasher: foldhash::quality::RandomState,
+    index: papaya::HashMap<Key, Member, RandomState>,
     /// A logical clock for "least recently used". A hit on a healthy key only reads it, to avoid a
     /// shared write, so such hits count as simultaneous until it next advances.
     tick: AtomicU64,
     writes: Mutex<WriteState>,
-    /// How often any key has closed. `count_recovery` listens to each key and adds to it.
-    recoveries: Arc<AtomicU64>,
-    count_recovery: Listener,
+    max_keys: usize,
     retired: Arc<RetiredTotals>,
+    /// It stands for all the keys, and takes no calls. It holds their options and any force on all
+    /// of them, and announces what concerns them all.
+    pub(super) whole: Arc<Breaker>,
 }
 
+#[derive(Default)]
 struct WriteState {
     queue: Queue,
-    config: Config,
-    rules: Arc<Rules>,
+    /// The options of the keys that have their own.
+    rules: HashMap<Key, Arc<Rules>>,
+    /// How many troubled keys were evicted.
+    overflows: u64,
+    has_just_overflowed: bool,
+    next_overflow_news: Option<Moment>,
 }
 
 impl Table {
-    pub(super) fn new(config: Config) -> Self {
-        let recoveries = Arc::new(AtomicU64::new(0));
-        let counter = Arc::clone(&recoveries);
-        Self {
-            index: papaya::HashMap::default(),
-            hasher: Default::default(),
-            tick: AtomicU64::new(0),
-            writes: Mutex::new(WriteState {
-                queue: Queue::default(),
-                rules: config.rules(),
-                config,
-            }),
-            recoveries,
-            count_recovery: Arc::new(move |event| {
-                if matches!(event.to, State::Closed | State::RampingUp) {
-                    counter.fetch_add(1, Relaxed);
-                }
-            }),
-            retired: Arc::default(),
-        }
+    pub(super) fn new(whole: Arc<Breaker>, max_keys: usize) -> Self {
+        let (index, writes) = (papaya::HashMap::default(), Mutex::default());
+        Self { index, tick: AtomicU64::new(0), writes, max_keys, retired: Arc::default(), whole }
     }
 
     #[inline(always)]
-    pub(super) fn get<K>(&self, key: &K, owner: &KeyedBreaker) -> Arc<Breaker>
-    where
-        K: Hash + Display + ?Sized,
-    {
-        let key_ref = KeyRef { hash: self.hasher.hash_one(key), key };
-        if let Some(member) = self.index.pin().get(&key_ref) {
-            // The clone comes first, since it fetches the cache line that `touch` then reads.
-            let breaker = Arc::clone(&member.breaker);
+    pub(super) fn get(&self, shown: &(impl Display + ?Sized)) -> Arc<Breaker> {
+        let mut key = Key::default();
+        key.read(shown);
+        if let Some(member) = self.index.pin().get(&key)
+            && let Some(breaker) = member.hold()
+        {
             self.touch(member);
             return breaker;
         }
-        // The key's own `Display` is user code, so it runs before the lock is taken.
-        self.insert(key_ref.to_stored(), owner)
+        self.insert(&key)
     }
 
     pub(super) fn members(&self) -> Vec<Arc<Breaker>> {
-        self.index.pin().values().map(|member| Arc::clone(&member.breaker)).collect()
+        self.index.pin().values().filter_map(Member::hold).collect()
     }
 
-    pub(super) fn reconfigure_quietly(&self, config: &Config) {
-        // This guard must outlive the lock. Dropping it may free an evicted key, which runs user code.
-        let index = self.index.pin();
-        let mut writes = unpoisoned(self.writes.lock());
-        (writes.config, writes.rules) = (config.clone(), config.rules());
-        index
-            .values()
-            .for_each(|member| member.breaker.reconfigure_quietly(Arc::clone(&writes.rules)));
+    pub(super) fn overflows(&self) -> u64 {
+        unpoisoned(self.writes.lock()).overflows
     }
 
     pub(super) fn retired(&self) -> Totals {
         self.retired.get()
+    }
+
+    /// The totals of all its keys, but those that someone still holds.
+    pub(super) fn into_totals(self) -> Totals {
+        let retired = Arc::clone(&self.retired);
+        drop(self);
+        retired.get()
+    }
+
+    /// Changes the options, and tells nobody until [`announce`](Self::announce).
+    pub(super) fn reconfigure(&self, config: &Config, keys: &[(String, Config)]) {
+        let own = |(text, config): &(String, Config)| {
+            let mut key = Key::default();
+            key.read(text);
+            (key, config.rules())
+        };
+        let (shared, own) = (config.rules(), keys.iter().map(own).collect());
+        // This guard must outlive the lock. Dropping it may free an evicted key, which runs user code.
+        let index = self.index.pin();
+        let mut writes = unpoisoned(self.writes.lock());
+        let before = std::mem::replace(&mut writes.rules, own);
+        quietly(&self.whole, |machine| machine.reconfigure(Arc::clone(&shared)));
+        for (key, member) in &index {
+            let own = writes.rules.get(key);
+            let rules = Arc::clone(own.unwrap_or(&shared));
+            // One event stands for all the keys that share the options.
+            quietly(&member.breaker, |machine| match own.or(before.get(key)) {
+                Some(_) => machine.reconfigure(rules),
+                None => machine.take_rules(rules),
+            });
+        }
+    }
+
+    /// Gives an order to every key, and tells nobody until [`announce`](Self::announce).
+    pub(super) fn order(&self, order: fn(&mut Machine, Source)) {
+        let index = self.index.pin();
+        let _writes = unpoisoned(self.writes.lock());
+        let members = index.values().map(|member| &member.breaker);
+        members.chain([&self.whole]).for_each(|it| quietly(it, |it| order(it, Source::Group)));
+    }
+
+    /// Lets listeners hear of what has changed. No lock may be held.
+    pub(super) fn announce(&self) {
+        self.whole.state();
+        self.members().iter().for_each(|member| _ = member.state());
     }
 
     #[inline]
@@ -108,49 +136,71 @@ impl Table {
     }
 
     #[cold]
-    fn insert(&self, key: Stored, owner: &KeyedBreaker) -> Arc<Breaker> {
-        let name = Name::Shared(Arc::new(format!("{}[{key}]", owner.name())));
+    fn insert(&self, key: &Key) -> Arc<Breaker> {
+        let name = Name::Shared(Arc::new(format!("{}[{key}]", self.whole.name())));
         let mut writes = unpoisoned(self.writes.lock());
         let guard = self.index.guard();
-        let breaker = match self.index.get(&key, &guard) {
+        let breaker = match self.index.get(key, &guard) {
             // Another thread missed the same key, and took the lock first.
             Some(member) => Arc::clone(&member.breaker),
-            None => self.register(key, name, owner, &mut writes),
+            None => self.register(key, name, &mut writes),
         };
+        let has_news = self.is_overflow_news_due(&mut writes);
         // Freeing an evicted key drops its listeners, which are user code. The guard puts that off
         // until the lock is released, and the flush keeps each thread from hoarding such keys.
         drop(writes);
         guard.flush();
+        if has_news {
+            let reason = Reason::KeysOverflowed { max_keys: self.max_keys as u64 };
+            self.whole.step(Access::Control, |machine| machine.notify(reason));
+        }
         breaker
     }
 
-    fn register(
-        &self,
-        key: Stored,
-        name: Name,
-        owner: &KeyedBreaker,
-        writes: &mut WriteState,
-    ) -> Arc<Breaker> {
-        let index = self.index.pin();
-        let (group, config) = (Owner::Group(Arc::clone(&self.retired)), writes.config.clone());
-        let breaker = Breaker::named(
-            name,
-            owner.site,
-            group,
-            config,
-            owner.environment.for_another_breaker(),
+    fn is_overflow_news_due(&self, writes: &mut WriteState) -> bool {
+        if !std::mem::take(&mut writes.has_just_overflowed) {
+            return false;
+        }
+        let now = self.whole.engine.environment.now();
+        let is_due = writes.next_overflow_news.is_none_or(|due| now >= due);
+        if is_due {
+            writes.next_overflow_news = Some(now.plus(OVERFLOW_NEWS_EVERY));
+        }
+        is_due
+    }
+
+    fn register(&self, key: &Key, name: Name, writes: &mut WriteState) -> Arc<Breaker> {
+        let (shared, state) = quietly(&self.whole, |it| (Arc::clone(it.rules()), it.state()));
+        let rules = writes.rules.get(key).map_or(shared, Arc::clone);
+        let (owner, environment) = (
+            Owner::Group(Arc::clone(&self.retired)),
+            self.whole.engine.environment.for_another_breaker(),
         );
-        breaker.reconfigure_quietly(Arc::clone(&writes.rules));
-        breaker.listeners.add(Arc::clone(&self.count_recovery)).detach();
-        let now = self.next_tick();
-        let is_growing = writes.queue.len() < owner.max_keys;
-        while writes.queue.len() >= owner.max_keys {
-            let member = |key: &Stored| index.get(key).expect("every queued key is in the index");
-            let recoveries = self.recoveries.load(Relaxed);
-            let Some(evicted) = writes.queue.evict(member, now, recoveries) else { break };
-            // Calls that are still in flight are added when the last of them drops the breaker.
+        let breaker =
+            Breaker::named(name, self.whole.site, owner, rules.config.clone(), environment);
+        quietly(&breaker, |machine| {
+            machine.take_rules(rules);
+            match state {
+                State::ForcedOpen => machine.force_open(Source::Group),
+                State::ForcedClosed => machine.force_closed(Source::Group),
+                _ => {}
+            }
+            // The force was announced when it was given.
+            machine.outbox = Default::default();
+        });
+
+        let (index, now) = (self.index.pin(), self.next_tick());
+        let member = |key: &Key| index.get(key).expect("every queued key is in the index");
+        let are_all_forced = state != State::Closed;
+        let view = View { member, max_keys: self.max_keys, are_all_forced, now };
+        let is_growing = writes.queue.len() < self.max_keys;
+        while let Some((evicted, worth)) = writes.queue.evict(&view) {
+            if worth == Worth::Troubled {
+                (writes.overflows, writes.has_just_overflowed) = (writes.overflows + 1, true);
+            }
+            // The breaker itself is freed later, and the sum must not dip until then.
             self.retired.add(member(&evicted).breaker.take_totals());
-            index.remove(&evicted);
+            index.remove(&*evicted);
         }
         writes.queue.push(key.clone(), now);
         if is_growing && writes.queue.len().is_power_of_two() {
@@ -158,7 +208,12 @@ impl Table {
             // costs only nine bytes, while probing a second slot costs a mispredicted branch.
             index.reserve(4 * writes.queue.len());
         }
-        index.insert(key, Member { breaker: Arc::clone(&breaker), last_used: AtomicU64::new(now) });
+        index.insert(key.clone(), Member::new(Arc::clone(&breaker), now));
         breaker
     }
+}
+
+/// Takes a step that runs no listener, and so is safe under the table's lock.
+fn quietly<T>(breaker: &Breaker, act: impl FnOnce(&mut Machine) -> T) -> T {
+    breaker.engine.step(Access::Control, act).0
 }

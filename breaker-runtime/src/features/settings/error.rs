@@ -1,6 +1,7 @@
 //! What can be wrong with settings.
 
-use crate::features::lookup::BadName;
+use crate::config::ConfigError;
+use crate::features::lookup::{BadName, Shown};
 use std::{error::Error, fmt};
 
 /// Why [`Settings::apply`](super::Settings::apply) changed nothing. Its text names the breaker and
@@ -17,7 +18,7 @@ pub struct SettingsError {
 pub enum SettingsErrorKind {
     /// No breaker has this name.
     UnknownBreaker,
-    /// Several breakers have this name.
+    /// It differs from several names only in case and punctuation.
     AmbiguousBreaker,
     /// There is no such option, or settings cannot change it.
     UnknownOption,
@@ -34,13 +35,19 @@ impl SettingsError {
     }
 
     pub(super) fn in_breaker(self, name: &str) -> Self {
-        self.kind.because(format_args!("breaker {name:?}: {self}"))
+        self.kind.because(format_args!("breaker {}: {self}", Shown(name)))
     }
 }
 
 impl SettingsErrorKind {
     pub(super) fn because(self, message: impl fmt::Display) -> SettingsError {
         SettingsError { kind: self, message: message.to_string() }
+    }
+}
+
+impl From<ConfigError> for SettingsError {
+    fn from(error: ConfigError) -> Self {
+        SettingsErrorKind::BadValue.because(error)
     }
 }
 

@@ -17,65 +17,94 @@
 //! ```
 
 mod error;
-mod overlay;
+mod names;
+mod plan;
 mod read;
+mod section;
 
-use crate::breaker::{self, Entry};
-use crate::features::lookup;
-use crate::{environment::Environment, sync::unpoisoned};
+use crate::breaker::{self, Entry, OnCreate};
+use crate::{Reason, environment::Environment, sync::unpoisoned};
 pub use error::{SettingsError, SettingsErrorKind};
+use plan::{Configs, Plan};
 use read::{Pairs, Written};
-use std::collections::BTreeSet;
 use std::sync::Mutex;
 
 /// Options by breaker name, with the attribute's option names, from any format that serde reads.
 ///
 /// It can be a field of the application's own settings. A keyed breaker goes by its own name,
-/// which stands for all its keys.
+/// which stands for all its keys, and one key by `name[key]`. The section `default` fills in what
+/// code and the other sections leave out.
 #[derive(Clone, Debug, Default, serde::Deserialize)]
 #[serde(transparent)]
 pub struct Settings(Pairs<Pairs<Written>>);
 
-/// The names that the last settings overrode. Each sandbox has its own.
+/// The settings that are in force. Each sandbox has its own.
 #[derive(Default)]
-struct Applied(Mutex<BTreeSet<String>>);
+struct Applied(Mutex<Option<Plan>>);
 
-static APPLIED: Applied = Applied(Mutex::new(BTreeSet::new()));
+static APPLIED: Applied = Applied(Mutex::new(None));
 
 impl Settings {
-    /// Gives each named breaker its compiled options with these on top, as
-    /// [`reconfigure`](crate::Breaker::reconfigure) does. Whatever earlier settings overrode and
-    /// these leave out goes back to its compiled value.
+    /// Gives each named breaker its declared options with these on top, as
+    /// [`reconfigure`](crate::Breaker::reconfigure) does, and the same for each that is made later.
+    /// Whatever earlier settings gave and these leave out goes back to its declared value.
     ///
     /// # Errors
     ///
     /// An unknown or ambiguous name, an unknown option or a bad value. Then nothing has changed.
     pub fn apply(&self) -> Result<(), SettingsError> {
-        let entries = breaker::entries();
-        let mut names = BTreeSet::new();
-        let mut changes = Vec::new();
-        for (name, options) in &self.0.0 {
-            let entry = lookup::only(name, &entries)?;
-            let config = match names.insert(name.clone()) {
-                true => overlay::overlay(entry.declared_config(), &options.0),
-                false => Err(SettingsErrorKind::Duplicate.because("it is given twice; keep one")),
-            };
-            changes.push((entry, config.map_err(|error| error.in_breaker(name))?));
-        }
-
+        // These must outlive the lock. Dropping the last hold on a breaker runs user code.
+        let entries;
         let in_sandbox = Environment::of_this_thread().sandbox_global();
-        // The lock is held throughout, so that two threads' settings cannot end up mixed.
+        // The lock is held throughout, so that no breaker is missed or gets a mixture of settings.
         let mut applied = unpoisoned(in_sandbox.or(&APPLIED).0.lock());
-        let is_dropped = |name| applied.contains(name) && !names.contains(name);
-        let dropped = entries.iter().filter(|entry| is_dropped(entry.name()));
-        changes.extend(dropped.map(|entry| (entry, entry.declared_config().clone())));
-        changes.iter().for_each(|(entry, config)| entry.reconfigure_quietly(config));
-        *applied = names;
+        entries = breaker::entries();
+        let plan = Plan::new(self, &entries)?;
+        let configs = entries.iter().map(|entry| {
+            let is_named = applied.iter().chain([&plan]).any(|it| it.names(entry.name()));
+            // A breaker that no section names keeps what `reconfigure` gave it.
+            let base = match is_named {
+                true => entry.declared_config().clone(),
+                false => entry.whole().current_config().unfilled(),
+            };
+            plan.configs(entry, base)
+        });
+        let configs: Vec<_> = configs.collect::<Result<_, _>>()?;
+        entries
+            .iter()
+            .zip(configs)
+            .for_each(|(entry, configs)| reconfigure_quietly(entry, configs));
+        *applied = Some(plan);
         drop(applied);
-
-        // Now that no lock is held, a step lets listeners hear of anything that changed.
-        let changed = changes.into_iter().map(|(entry, _)| entry).flat_map(Entry::breakers);
-        changed.for_each(|breaker| _ = breaker.state());
+        entries.iter().for_each(Entry::announce);
         Ok(())
+    }
+}
+
+inventory::submit!(OnCreate(apply_to_a_new_breaker));
+
+fn apply_to_a_new_breaker(entry: &Entry) {
+    let in_sandbox = Environment::of_this_thread().sandbox_global();
+    let applied = unpoisoned(in_sandbox.or(&APPLIED).0.lock());
+    let Some(plan) = &*applied else { return };
+    let declared = entry.declared_config();
+    let configs = plan.configs(entry, declared.clone());
+    let is_skipped = configs.is_err();
+    let defaults_alone = |_| Configs { whole: plan.fill(declared.clone()), keys: Vec::new() };
+    reconfigure_quietly(entry, configs.unwrap_or_else(defaults_alone));
+    drop(applied);
+    entry.whole().control(|machine| {
+        // It starts with these options, so they are no change.
+        machine.outbox = Default::default();
+        if is_skipped {
+            machine.notify(Reason::SettingsSkipped);
+        }
+    });
+}
+
+fn reconfigure_quietly(entry: &Entry, Configs { whole, keys }: Configs) {
+    match entry {
+        Entry::Single(breaker) => breaker.reconfigure_quietly(&whole),
+        Entry::Group(group) => group.reconfigure_quietly(&whole, &keys),
     }
 }

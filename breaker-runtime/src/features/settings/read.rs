@@ -41,6 +41,7 @@ pub(super) enum Written {
     Flag(bool),
     Number(i64),
     Text(String),
+    Table(Pairs<Written>),
     Other(IgnoredAny),
 }
 
@@ -50,12 +51,17 @@ impl Written {
             Self::Flag(flag) => Value::Flag(*flag),
             Self::Number(number) => Value::Number((*number).into()),
             // Environment variables are always text, also for numbers and flags.
-            Self::Text(text) => match (text.parse(), text.parse()) {
-                (Ok(number), _) => Value::Number(number),
-                (_, Ok(flag)) => Value::Flag(flag),
-                _ => Value::text(text),
-            },
-            Self::Other(_) => Value::Malformed,
+            Self::Text(text) => {
+                let word = text.trim().to_ascii_lowercase();
+                match (word.parse(), word.parse(), Value::word(&word)) {
+                    (Ok(number), ..) => Value::Number(number),
+                    (_, Ok(flag), _) => Value::Flag(flag),
+                    // A duration keeps its case, since `M` is not `m`.
+                    (.., Value::Malformed) => Value::text(text.trim()),
+                    (.., value) => value,
+                }
+            }
+            Self::Table(_) | Self::Other(_) => Value::Malformed,
         }
     }
 }

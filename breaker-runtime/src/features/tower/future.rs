@@ -37,6 +37,7 @@ impl<F, P, D: Deadline> ResponseFuture<F, P, D> {
         deadline: D,
     ) -> Self {
         caller.allow_leaving(&mut call);
+        let deadline = deadline.for_call(&call);
         let timer = deadline.start();
         Self { stage: Stage::Admitted { future, timer, deadline, call, caller }, policy }
     }

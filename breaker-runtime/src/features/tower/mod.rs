@@ -45,12 +45,13 @@ impl<P> BreakerLayer<P> {
 }
 
 #[cfg(feature = "keyed")]
-impl<P, F> BreakerLayer<P, ByKey<F>> {
+impl<P, F, B> BreakerLayer<P, ByKey<F, B>> {
     /// Runs each request through the breaker for its `key`, such as its host.
     ///
     /// The key is not known until `call`, so this layer is ready only when the inner service is.
-    pub fn keyed<Request, K>(breakers: &'static crate::KeyedBreaker, key: F, policy: P) -> Self
+    pub fn keyed<Request, K>(breakers: B, key: F, policy: P) -> Self
     where
+        B: std::ops::Deref<Target = crate::KeyedBreaker>,
         F: Fn(&Request) -> K,
     {
         Self { breakers: ByKey { breakers, key }, policy, deadline: () }
@@ -60,8 +61,8 @@ impl<P, F> BreakerLayer<P, ByKey<F>> {
 /// What chooses the breaker in a layer from [`BreakerLayer::keyed`].
 #[cfg(feature = "keyed")]
 #[derive(Clone, Debug)]
-pub struct ByKey<F> {
-    breakers: &'static crate::KeyedBreaker,
+pub struct ByKey<F, B = &'static crate::KeyedBreaker> {
+    breakers: B,
     key: F,
 }
 

@@ -78,9 +78,10 @@ impl<Request> Breakers<Request> for Handle {
 }
 
 #[cfg(feature = "keyed")]
-impl<Request, K, F> Breakers<Request> for super::ByKey<F>
+impl<Request, K, F, B> Breakers<Request> for super::ByKey<F, B>
 where
-    K: std::hash::Hash + Eq + std::fmt::Display,
+    B: std::ops::Deref<Target = crate::KeyedBreaker>,
+    K: std::fmt::Display,
     F: Fn(&Request) -> K,
 {
     #[inline]
@@ -96,6 +97,12 @@ where
 /// A layer's timeout, or `()` for none.
 pub trait Deadline: Copy {
     type Timer: Future<Output = ()>;
+
+    /// The one that is in force for this call.
+    #[must_use]
+    fn for_call(self, _call: &Call<Handle>) -> Self {
+        self
+    }
 
     fn start(self) -> Self::Timer;
 }
@@ -123,6 +130,10 @@ impl<P, T, E> Expire<P, T, E> for () {
 #[cfg(feature = "tokio")]
 impl Deadline for std::time::Duration {
     type Timer = tokio::time::Sleep;
+
+    fn for_call(self, call: &Call<Handle>) -> Self {
+        call.timeout(self)
+    }
 
     fn start(self) -> Self::Timer {
         tokio::time::sleep(self)

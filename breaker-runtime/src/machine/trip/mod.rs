@@ -49,6 +49,8 @@ pub(super) struct Trip {
     /// These two count from when the breaker last closed.
     failures: u64,
     successes: u64,
+    /// When a call last failed or was slow.
+    last_bad_call: Moment,
     window: Window,
     automatic: Automatic,
 }
@@ -59,6 +61,7 @@ impl Trip {
             failures_in_a_row: 0,
             failures: 0,
             successes: 0,
+            last_bad_call: now,
             window: Window::new(rules.window, now),
             automatic: Automatic::new(now),
         }
@@ -89,6 +92,9 @@ impl Trip {
         context: Context,
     ) -> Option<Reason> {
         self.window.push(sample);
+        if sample.failed || sample.slow {
+            self.last_bad_call = context.now;
+        }
         if !sample.failed {
             self.count_successes(1);
             return self.window.tally().breach(rules);
@@ -143,6 +149,14 @@ impl Trip {
     /// The very first probe succeeded, so what opened the breaker was no outage.
     pub(super) fn record_false_alarm(&mut self) {
         self.automatic.accept_streak();
+    }
+
+    /// When a call last went badly, if the recent ones are on their way to opening the breaker.
+    pub(super) fn failing_at(&self, rules: &Rules) -> Option<Moment> {
+        let is_failing = self.failures_in_a_row > 0
+            || (rules.threshold == Some(Amount::Auto) && self.automatic.excess() > 0)
+            || self.window.tally().is_halfway_to_a_rate(rules);
+        is_failing.then_some(self.last_bad_call)
     }
 
     pub(super) fn most_calls_failed_since_closing(&self) -> bool {

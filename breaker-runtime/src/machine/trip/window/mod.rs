@@ -47,6 +47,13 @@ impl Tally {
         Self { calls: self.calls.max(rules.min_calls), ..self }.breach(rules).is_some()
     }
 
+    pub(super) fn is_halfway_to_a_rate(self, rules: &Rules) -> bool {
+        let calls = self.calls.max(rules.min_calls);
+        let doubled = Self { calls, failed: 2 * self.failed, slow: 2 * self.slow };
+        let is_early = self.calls < rules.min_calls && self.failed + self.slow > 0;
+        is_early || doubled.breach(rules).is_some()
+    }
+
     pub(super) fn share(self, part: u64) -> Option<f64> {
         (self.calls > 0).then(|| part as f64 / self.calls as f64)
     }

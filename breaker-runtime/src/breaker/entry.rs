@@ -1,0 +1,99 @@
+//! What the registry lists: single breakers, and groups of them.
+
+use super::{Breaker, Handle, Site};
+use crate::config::Config;
+use crate::machine::{Machine, Source, Totals};
+use std::{fmt::Debug, ops::Deref, sync::Arc};
+
+/// One declaration, or one breaker that was made at run time.
+#[derive(Clone)]
+pub(crate) enum Entry {
+    Single(Handle),
+    Group(GroupHandle),
+}
+
+impl Entry {
+    pub(crate) fn name(&self) -> &str {
+        match self {
+            Self::Single(breaker) => breaker.name(),
+            Self::Group(group) => group.name(),
+        }
+    }
+
+    pub(crate) fn site(&self) -> Site {
+        match self {
+            Self::Single(breaker) => breaker.site,
+            Self::Group(group) => group.site(),
+        }
+    }
+
+    pub(crate) fn declared_config(&self) -> &Config {
+        match self {
+            Self::Single(breaker) => &breaker.engine.config,
+            Self::Group(group) => group.declared_config(),
+        }
+    }
+
+    /// The breaker, or for a group the one that stands for it.
+    pub(crate) fn whole(&self) -> Handle {
+        match self {
+            Self::Single(breaker) => breaker.clone(),
+            Self::Group(group) => group.whole().into(),
+        }
+    }
+
+    /// Lets listeners hear of what has changed. No lock may be held.
+    pub(crate) fn announce(&self) {
+        match self {
+            Self::Single(breaker) => _ = breaker.state(),
+            Self::Group(group) => group.announce(),
+        }
+    }
+
+    pub(crate) fn breakers(&self) -> Vec<Handle> {
+        match self {
+            Self::Single(breaker) => vec![breaker.clone()],
+            Self::Group(group) => group.members().into_iter().map(Handle::from).collect(),
+        }
+    }
+}
+
+/// Breakers that share one declaration and come and go, as the keys of a keyed breaker do.
+pub(crate) trait Group: Debug + Send + Sync {
+    fn name(&self) -> &str;
+    fn site(&self) -> Site;
+    fn declared_config(&self) -> &Config;
+    fn members(&self) -> Vec<Arc<Breaker>>;
+    /// The totals of the members that are gone.
+    fn retired(&self) -> Totals;
+    /// How many members were dropped though they were in trouble.
+    fn overflows(&self) -> u64;
+    /// The member for `key`, made now if there is none.
+    fn member(&self, key: &str) -> Arc<Breaker>;
+    /// A breaker that takes no calls, and holds what all the members share.
+    fn whole(&self) -> Arc<Breaker>;
+    /// Gives an order to every member, present and future.
+    fn order(&self, order: fn(&mut Machine, Source));
+    /// [`Breaker::reconfigure_quietly`] for every member, present and future. Those in `keys` get
+    /// options of their own.
+    fn reconfigure_quietly(&self, config: &Config, keys: &[(String, Config)]);
+    /// Lets listeners hear of what has changed.
+    fn announce(&self);
+}
+
+#[derive(Clone)]
+pub(crate) enum GroupHandle {
+    Static(&'static dyn Group),
+    Shared(Arc<dyn Group>),
+}
+
+impl Deref for GroupHandle {
+    type Target = dyn Group;
+
+    fn deref(&self) -> &Self::Target {
+        match self {
+            Self::Static(group) => *group,
+            Self::Shared(group) => &**group,
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! One breaker's options, checked one by one.
+
+use super::SettingsError;
+use super::SettingsErrorKind::{BadValue, Duplicate, UnknownOption};
+use super::read::{Pairs, Written};
+use crate::config::{Config, Opt, Value};
+use crate::features::lookup::{Shown, nearest};
+use serde::de::{Deserialize, Deserializer, Error};
+
+const OPTIONAL: &str = "optional";
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Section {
+    /// They have not been checked against each other.
+    pub(super) options: Config,
+    /// Whether it may name a breaker that does not exist yet.
+    pub(super) is_optional: bool,
+}
+
+/// Gives each section with its name. A library reads a name such as `api.stripe` as a table inside a
+/// table, so those are joined again.
+pub(super) fn sections(
+    name: &str,
+    written: &Pairs<Written>,
+) -> Result<Vec<(String, Section)>, SettingsError> {
+    let (mut all, mut own) = (Vec::new(), Vec::new());
+    for pair in &written.0 {
+        match pair {
+            (word, Written::Table(inner)) if option(word).is_err() || !inner.0.is_empty() => {
+                all.extend(sections(&format!("{name}.{word}"), inner)?);
+            }
+            _ => own.push(pair),
+        }
+    }
+    if all.is_empty() || !own.is_empty() {
+        all.push((name.into(), Section::read(own).map_err(|error| error.in_breaker(name))?));
+    }
+    Ok(all)
+}
+
+impl Section {
+    fn read<'a>(
+        pairs: impl IntoIterator<Item = &'a (String, Written)>,
+    ) -> Result<Self, SettingsError> {
+        let mut section = Self::default();
+        for (word, written) in pairs {
+            if word.eq_ignore_ascii_case(OPTIONAL) {
+                let Value::Flag(is_optional) = written.value() else {
+                    return Err(BadValue.because("`optional` takes `true` or `false`"));
+                };
+                section.is_optional = is_optional;
+                continue;
+            }
+            let option = option(word)?;
+            if section.options.gives(option) {
+                let name = option.name();
+                return Err(Duplicate.because(format_args!("`{name}` is given twice; keep one")));
+            }
+            section.options.set(option, written.value())?;
+        }
+        Ok(section)
+    }
+
+    /// Adds a section that spells the same name in another way, as a file and a variable may.
+    pub(super) fn merge(&mut self, other: &Self) -> Result<(), SettingsError> {
+        let mut differences = self.options.changes_to(&other.options);
+        if let Some(clash) = differences.find(|it| it.before().and(it.after()).is_some()) {
+            return Err(Duplicate.because(format_args!(
+                "`{}` is given twice, under two spellings of the name; spell them alike, so that \
+                 one can override the other",
+                clash.option()
+            )));
+        }
+        drop(differences);
+        other.options.options().for_each(|option| self.options.copy(option, &other.options));
+        Ok(())
+    }
+}
+
+fn option(word: &str) -> Result<Opt, SettingsError> {
+    let plain = word.to_ascii_lowercase().replace('-', "_");
+    if let Some(&option) = Opt::SETTABLE.iter().find(|option| option.name() == plain) {
+        return Ok(option);
+    }
+    let names: Vec<_> = Opt::SETTABLE.iter().map(|it| it.name()).chain([OPTIONAL]).collect();
+    let is_fixed = plain == "name" || Opt::ALL.iter().any(|option| option.name() == plain);
+    let shown = Shown(word);
+    Err(UnknownOption.because(match nearest(word, names.iter().copied()) {
+        _ if is_fixed => format!("`{plain}` is fixed when the breaker is declared"),
+        Some(nearest) => format!("unknown option {shown}; did you mean `{nearest}`?"),
+        None => format!("unknown option {shown}; the options are {}", names.join(", ")),
+    }))
+}
+
+/// A table of options, read as one section of [`Settings`](super::Settings) is.
+impl<'de> Deserialize<'de> for Config {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let section = Section::read(&Pairs::deserialize(deserializer)?.0).map_err(Error::custom)?;
+        section.options.without_conflicts().map_err(Error::custom)
+    }
+}
