@@ -22,8 +22,7 @@ pin_project! {
     #[project_replace = Taken]
     enum Stage<F, D> where D: Deadline {
         Admitted { #[pin] future: F, #[pin] timer: D::Timer, deadline: D, call: Call<Handle>, caller: Caller },
-        Refused { rejected: Rejected },
-        Done,
+        Refused { rejected: Option<Rejected> },
     }
 }
 
@@ -44,7 +43,7 @@ impl<F, P, D: Deadline> ResponseFuture<F, P, D> {
 
     #[inline]
     pub(super) fn refused(rejected: Rejected, policy: P) -> Self {
-        Self { stage: Stage::Refused { rejected }, policy }
+        Self { stage: Stage::Refused { rejected: Some(rejected) }, policy }
     }
 }
 
@@ -59,39 +58,48 @@ where
     #[inline]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Result<T, E>> {
         let mut this = self.project();
-        let mut answer = None;
-        if let Projected::Admitted { future, mut timer, deadline, call, caller } =
-            this.stage.as_mut().project()
-        {
-            let poll = call.poll(|| future.poll(cx));
-            if caller.has_resumed(call, cx) {
-                timer.set(deadline.start());
+        let (future, mut timer, deadline, call, caller) = match this.stage.as_mut().project() {
+            Projected::Admitted { future, timer, deadline, call, caller } => {
+                (future, timer, deadline, call, caller)
             }
-            match poll {
-                Poll::Ready(result) => answer = Some(result.map(P::response).map_err(P::error)),
-                Poll::Pending => {
-                    caller.allow_leaving(call);
-                    ready!(timer.poll(cx));
-                }
+            Projected::Refused { rejected } => {
+                let rejected = rejected.take().expect("polled after it was ready");
+                return Poll::Ready(this.policy.refuse(rejected));
             }
+        };
+        let poll = call.poll(|| future.poll(cx));
+        if caller.has_resumed(call, cx) {
+            timer.set(deadline.start());
         }
-        // The inner future is dropped here, before its verdict.
-        Poll::Ready(match (this.stage.project_replace(Stage::Done), answer) {
-            (Taken::Admitted { mut call, caller, .. }, Some(result)) => {
-                match (this.policy.classify(&result), result) {
-                    (Outcome::Success, Ok(response)) => Ok(P::follow(response, call, caller)),
-                    (outcome, result) => {
-                        call.finish(Ending::Finished(caller.unless_to_blame(outcome)));
-                        result
-                    }
-                }
+        let Poll::Ready(result) = poll else {
+            caller.allow_leaving(call);
+            ready!(timer.poll(cx));
+            let deadline = *deadline;
+            let (mut call, caller) = this.stage.take();
+            let verdict = caller.unless_to_blame(Outcome::Failure);
+            return Poll::Ready(deadline.expire(this.policy, &mut call, verdict));
+        };
+        let result = result.map(P::response).map_err(P::error);
+        Poll::Ready(match (this.policy.classify(&result), result) {
+            (Outcome::Success, Ok(response)) if P::FOLLOWS => {
+                let (call, caller) = this.stage.take();
+                Ok(P::follow(response, call, caller))
             }
-            (Taken::Admitted { mut call, caller, deadline, .. }, None) => {
-                deadline.expire(this.policy, &mut call, caller.unless_to_blame(Outcome::Failure))
+            (outcome, result) => {
+                call.finish(Ending::Finished(caller.unless_to_blame(outcome)));
+                result
             }
-            (Taken::Refused { rejected }, _) => this.policy.refuse(rejected),
-            (Taken::Done, _) => panic!("polled after it was ready"),
         })
+    }
+}
+
+impl<F, D: Deadline> Stage<F, D> {
+    /// Drops the inner future, and gives the call that it ran under.
+    fn take(self: Pin<&mut Self>) -> (Call<Handle>, Caller) {
+        match self.project_replace(Self::Refused { rejected: None }) {
+            Taken::Admitted { call, caller, .. } => (call, caller),
+            Taken::Refused { .. } => unreachable!("only an admitted request has a call"),
+        }
     }
 }
 

@@ -35,12 +35,11 @@ pub trait Adapt<T, E> {
 
     fn error(error: E) -> Self::Error;
 
+    /// Whether [`follow`](Self::follow) is wanted. Moving the call there costs more than judging it.
+    const FOLLOWS: bool = true;
+
     /// Takes over a call whose response has begun well.
-    #[inline]
-    fn follow(response: Self::Response, mut call: Call<Handle>, _: Caller) -> Self::Response {
-        call.finish(Ending::Finished(Outcome::Success));
-        response
-    }
+    fn follow(response: Self::Response, call: Call<Handle>, caller: Caller) -> Self::Response;
 }
 
 impl<P: Unpin, T, E> Adapt<T, E> for P {
@@ -55,6 +54,13 @@ impl<P: Unpin, T, E> Adapt<T, E> for P {
     #[inline]
     fn error(error: E) -> E {
         error
+    }
+
+    const FOLLOWS: bool = false;
+
+    fn follow(response: T, mut call: Call<Handle>, _: Caller) -> T {
+        call.finish(Ending::Finished(Outcome::Success));
+        response
     }
 }
 

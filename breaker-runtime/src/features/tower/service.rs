@@ -58,8 +58,11 @@ where
     #[inline]
     fn call(&mut self, request: Request) -> Self::Future {
         let BreakerLayer { breakers, policy, deadline } = &self.layer;
-        let early = self.unready.take().and_then(|mut unready| unready.take_decision());
-        match early.unwrap_or_else(|| Call::admit(breakers.select(&request))) {
+        let decision = match self.unready.take().and_then(|mut it| it.take_decision()) {
+            Some(decision) => decision,
+            None => Call::admit(breakers.select(&request)),
+        };
+        match decision {
             Ok(mut call) => {
                 let (request, caller) = P::forward(request);
                 let future = call.prepare(|| self.inner.call(request));
