@@ -19,7 +19,7 @@ impl Rejected {
 
     /// Why it refused.
     pub fn reason(&self) -> RejectedReason {
-        self.refusal.reason
+        self.refusal.reason()
     }
 
     /// The state in which it refused.
