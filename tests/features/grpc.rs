@@ -176,3 +176,12 @@ async fn undecodable_requests_do_not_open_a_server_but_its_own_trouble_does() {
     assert_eq!((refused.code(), breaker.state()), (Code::Unavailable, State::Open));
     assert!(!refused.metadata().contains_key(Grpc::REFUSED));
 }
+
+#[test]
+fn a_page_in_place_of_a_grpc_answer_is_a_failure() {
+    use breaker_runtime::{Outcome, tower::Policy};
+
+    let answer = |kind| Grpc.classify(&Response::builder().header("content-type", kind).body(()));
+    let outcomes = ["text/html", "application/grpc+proto"].map(answer);
+    assert_eq!(outcomes, [Outcome::Failure, Outcome::Success]);
+}

@@ -95,3 +95,24 @@ async fn time_spent_on_an_upload_is_not_the_servers() {
     assert_eq!(send("/hang", 4).await, (504, 9));
     assert_eq!(breaker.snapshot().failures, 1);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_steady_upload_outlasts_the_timeout_and_giving_up_on_one_is_not_slow() {
+    let _sandbox = breaker_runtime::testing::Sandbox::following_tokio();
+    let breaker = Breaker::new("steady", fixed().slow_call("1s").build().unwrap());
+    let impatient = async |body: Body| {
+        _ = tokio::time::timeout(3 * SECOND, axum::body::to_bytes(body, 100)).await;
+        StatusCode::BAD_REQUEST
+    };
+    let layer = BreakerLayer::new(Arc::clone(&breaker), HttpServer).timeout(5 * SECOND);
+    let app = routes().route("/impatient", any(impatient)).layer(layer);
+    for (path, status) in [("/upload", 200), ("/impatient", 400)] {
+        let pieces = futures_util::StreamExt::then(stream::iter(0..10), async |_| {
+            tokio::time::sleep(4 * SECOND).await;
+            io::Result::Ok("piece")
+        });
+        let request = Request::post(path).body(Body::from_stream(pieces)).unwrap();
+        assert_eq!(app.clone().oneshot(request).await.unwrap().status(), status);
+    }
+    assert_eq!(totals(&breaker.snapshot()), [2, 0, 0, 0, 0]);
+}

@@ -42,8 +42,10 @@ fn overrides_lie_on_the_compiled_values_and_a_removed_line_restores_them() {
 fn applying_keeps_the_state_and_leaves_unnamed_breakers_alone() {
     let _sandbox = Sandbox::new();
     SEARCH.reconfigure(fixed().build().unwrap());
+    SHARDS.get("by hand").reconfigure(config("probes = 2"));
     fail(PAYMENTS, 2);
     apply("[payments]\nthreshold = 5").unwrap();
+    assert_eq!(SHARDS.get("by hand").config(), config("probes = 2"));
     assert_eq!((PAYMENTS.state(), PAYMENTS.snapshot().failures), (State::Open, 2));
     assert_eq!(behaviour(SEARCH), (3, 30));
 }
@@ -287,4 +289,23 @@ fn a_config_is_read_checked_and_built_upon() {
     assert_eq!(format!("{built:?}"), "Config { threshold: 5, open_for: 1m }");
     let error = toml::from_str::<Config>("min_calls = 5").unwrap_err().to_string();
     assert!(error.contains("`min_calls` has no effect without a rate"), "{error}");
+}
+
+#[test]
+fn a_default_that_was_read_back_and_built_upon_still_goes_with_its_line() {
+    let _sandbox = Sandbox::new();
+    let breaker = Breaker::new("read back", Config::default());
+    apply("default = { shadow = true, probes = 2 }").unwrap();
+    breaker.reconfigure(breaker.config().to_builder().probes(5).build().unwrap());
+    apply("").unwrap();
+    assert_eq!(breaker.config(), config("probes = 5"));
+}
+
+#[test]
+fn addresses_that_share_their_digits_stay_apart() {
+    let _sandbox = Sandbox::new();
+    apply("'10.0.1.11' = { optional = true, probes = 2 }\n10_0_11_1 = { optional = true, probes = 3 }")
+        .unwrap();
+    let configs = ["10.0.1.11", "10.0.11.1"].map(|it| Breaker::new(it, Config::default()).config());
+    assert_eq!(configs, ["probes = 2", "probes = 3"].map(config));
 }

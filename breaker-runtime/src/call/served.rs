@@ -23,6 +23,10 @@ impl<B: Deref<Target = Breaker>> Call<B> {
         if self.is_probe() {
             self.ticket = self.step(Machine::resume_probe);
         }
+        self.restart_clocks();
+    }
+
+    pub(crate) fn restart_clocks(&mut self) {
         self.sandbox_copy.or(&self.breaker).engine.restart_clocks(&mut self.ticket);
     }
 }

@@ -50,7 +50,7 @@ impl Config {
 
     /// Undoes [`filled_from`](Self::filled_from).
     pub(crate) fn unfilled(mut self) -> Self {
-        let filled = std::mem::take(&mut self.filled);
+        let filled = self.filled;
         for &option in Opt::SETTABLE.iter().filter(|&&option| filled & (1 << option as u32) != 0) {
             self.copy(option, &Self::DEFAULT);
         }
@@ -83,5 +83,6 @@ impl Config {
 
     pub(crate) fn copy(&mut self, option: Opt, from: &Self) {
         self.given[option as usize] = from.given[option as usize];
+        self.filled &= !(1 << option as u32);
     }
 }

@@ -51,9 +51,9 @@ impl Config {
         Self { has_no_timeout: true, ..self }
     }
 
-    /// Its options alone, as if code had given them all.
+    /// The same options, apart from the function that declared them.
     pub(crate) fn detached(&self) -> Self {
-        Self { given: self.given, ..Self::DEFAULT }
+        Self { has_no_timeout: false, ..self.clone() }
     }
 
     /// Gives an option a value, if that value is good on its own.
@@ -62,6 +62,7 @@ impl Config {
             Ok(setting) => self.given[option as usize] = Packed::some(setting),
             Err(error) => return Err(error),
         }
+        self.filled &= !(1 << option as u32);
         Ok(())
     }
 

@@ -60,20 +60,18 @@ impl Settings {
         let mut applied = unpoisoned(in_sandbox.or(&APPLIED).0.lock());
         entries = breaker::entries();
         let plan = Plan::new(self, &entries)?;
-        let configs = entries.iter().map(|entry| {
-            let is_named = applied.iter().chain([&plan]).any(|it| it.names(entry.name()));
+        let plans: Vec<_> = applied.iter().chain([&plan]).collect();
+        let mut changes = Vec::new();
+        for entry in entries.iter().filter(|entry| plans.iter().any(|it| it.concerns(entry.name())))
+        {
             // A breaker that no section names keeps what `reconfigure` gave it.
-            let base = match is_named {
+            let base = match plans.iter().any(|it| it.names(entry.name())) {
                 true => entry.declared_config().clone(),
                 false => entry.whole().current_config().unfilled(),
             };
-            plan.configs(entry, base)
-        });
-        let configs: Vec<_> = configs.collect::<Result<_, _>>()?;
-        entries
-            .iter()
-            .zip(configs)
-            .for_each(|(entry, configs)| reconfigure_quietly(entry, configs));
+            changes.push((entry, plan.configs(entry, base)?));
+        }
+        changes.into_iter().for_each(|(entry, configs)| reconfigure_quietly(entry, configs));
         *applied = Some(plan);
         drop(applied);
         entries.iter().for_each(Entry::announce);

@@ -16,9 +16,17 @@ pub(super) enum Target {
     Later(String),
 }
 
-/// A name without its case and punctuation, which the name of a variable cannot keep.
+/// A name without its case and punctuation, which the name of a variable cannot keep. Numbers stay
+/// apart, since `10.0.1.11` is not `10.0.11.1`.
 pub(super) fn loose(name: &str) -> String {
-    name.chars().filter(|it| it.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    let mut loose = String::new();
+    for word in name.split(|it: char| !it.is_alphanumeric()) {
+        if loose.ends_with(char::is_numeric) && word.starts_with(char::is_numeric) {
+            loose.push('_');
+        }
+        loose.push_str(&word.to_lowercase());
+    }
+    loose
 }
 
 pub(super) struct Names<'a> {

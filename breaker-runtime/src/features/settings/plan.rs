@@ -64,6 +64,11 @@ impl Plan {
         self.overrides(name).is_some_and(|it| it.whole.is_some())
     }
 
+    /// Whether any section has a say in this breaker.
+    pub(super) fn concerns(&self, name: &str) -> bool {
+        self.overrides(name).is_some() || self.0.contains_key(&Target::Default)
+    }
+
     /// Lays the breaker's sections over `base`, and fills in the defaults.
     pub(super) fn configs(&self, entry: &Entry, base: Config) -> Result<Configs, SettingsError> {
         let none = Overrides::default();

@@ -20,14 +20,18 @@ pub enum Caller {
 pub struct Upload {
     is_awaited: AtomicBool,
     is_broken: AtomicBool,
+    /// Whether more has arrived since the request's task last looked.
+    has_progressed: AtomicBool,
     /// The request's own task, since another one may be reading the body.
     task: AtomicWaker,
 }
 
 impl Upload {
     pub(super) fn report<T, E>(&self, read: &Poll<Option<Result<T, E>>>) {
-        if let Poll::Ready(Some(Err(_))) = read {
-            self.is_broken.store(true, Relaxed);
+        match read {
+            Poll::Ready(Some(Err(_))) => self.is_broken.store(true, Relaxed),
+            Poll::Ready(_) => self.has_progressed.store(true, Relaxed),
+            Poll::Pending => {}
         }
         if self.is_awaited.swap(read.is_pending(), Relaxed) != read.is_pending() {
             self.task.wake();
@@ -44,7 +48,8 @@ impl Caller {
         }
     }
 
-    /// Pauses `call` while the server waits for its upload. Says whether a pause has just ended.
+    /// Pauses `call` while the server waits for its upload. Says whether the upload has gone on
+    /// after a pause.
     #[inline]
     pub(super) fn has_resumed(&mut self, call: &mut Call<Handle>, cx: &Context<'_>) -> bool {
         let Self::Remote { upload: Some(upload), is_paused } = self else { return false };
@@ -53,15 +58,19 @@ impl Caller {
         match (was_paused, *is_paused) {
             (false, true) => call.pause(),
             (true, false) => call.resume(),
-            _ => {}
+            // The handler may give up on the upload, and its answer must not count as slow.
+            (true, true) => call.restart_clocks(),
+            (false, false) => {}
         }
-        was_paused && !*is_paused
+        let has_progressed = upload.has_progressed.swap(false, Relaxed);
+        was_paused && has_progressed
     }
 
     /// A request that fails while its upload is stalled or broken says nothing about the server.
     #[inline]
     pub(super) fn unless_to_blame(&self, outcome: Outcome) -> Outcome {
-        let is_stalled = matches!(self, Self::Remote { is_paused: true, .. });
+        let is_stalled =
+            matches!(self, Self::Remote { upload: Some(it), .. } if it.is_awaited.load(Relaxed));
         if is_stalled || self.has_broken_upload() { Outcome::Ignored } else { outcome }
     }
 

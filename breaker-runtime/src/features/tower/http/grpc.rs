@@ -46,7 +46,14 @@ pub struct GrpcServer;
 
 impl<B: Default, E: 'static> Policy<Response<B>, E> for Grpc {
     fn classify(&self, result: &Result<Response<B>, E>) -> Outcome {
-        status_in_head(result).map_or_else(|| classify(result), |head| for_client(Some(head)))
+        match (status_in_head(result), result) {
+            (Some(head), _) => for_client(Some(head)),
+            // Something else has answered in the server's place, such as a proxy's error page.
+            (None, Ok(it)) if it.status() == StatusCode::OK && subtype(it.headers()).is_none() => {
+                Outcome::Failure
+            }
+            _ => classify(result),
+        }
     }
 
     fn refuse(&self, rejected: Rejected) -> Result<Response<B>, E> {
@@ -107,11 +114,14 @@ fn status_in_head<B, E>(result: &Result<Response<B>, E>) -> Option<&HeaderMap> {
 
 /// gRPC-Web keeps its trailers inside the body, and a server may have plain HTTP routes too.
 fn expects_trailers(head: &Parts) -> bool {
-    let content_type = head.headers.get(CONTENT_TYPE).map_or(&[][..], HeaderValue::as_bytes);
-    let subtype = content_type.strip_prefix(b"application/grpc");
     head.status == StatusCode::OK
         && !head.headers.contains_key(STATUS)
-        && subtype.is_some_and(|rest| !rest.starts_with(b"-web"))
+        && subtype(&head.headers).is_some_and(|rest| !rest.starts_with(b"-web"))
+}
+
+/// What follows `application/grpc` in the content type, if it is that.
+fn subtype(head: &HeaderMap) -> Option<&[u8]> {
+    head.get(CONTENT_TYPE)?.as_bytes().strip_prefix(b"application/grpc")
 }
 
 fn for_client(metadata: Option<&HeaderMap>) -> Outcome {

@@ -68,9 +68,10 @@ impl<B: Body<Error: 'static>> Body for ResponseBody<B> {
                 return Poll::Ready(frame);
             }
             Some(Ok(last)) => (this.at_end)(last.trailers_mut()),
-            Some(Err(error)) => classify_any(error),
+            Some(Err(error)) => this.caller.unless_to_blame(classify_any(error)),
             None => (this.at_end)(None),
         };
+        // A gRPC stream may wait for its client all the time, so that alone excuses no status.
         let outcome = if this.caller.has_broken_upload() { Outcome::Ignored } else { outcome };
         this.ongoing.finish(Ending::Finished(outcome));
         Poll::Ready(frame)
