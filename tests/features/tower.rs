@@ -1,4 +1,6 @@
 //! The layer, over services of any kind.
+//!
+//! No service here is an async closure, since those crash incremental builds of Rust 1.95.
 
 use crate::common::*;
 use axum::{Router, extract::Path, routing::get};
@@ -6,8 +8,8 @@ use breaker_runtime::testing::Sandbox;
 use breaker_runtime::tower::{AnyError, BreakerLayer, Http, Policy};
 use breaker_runtime::{Config, KeyedBreaker, Outcome, Rejected, State, TimedOut, keyed_breaker};
 use http::StatusCode;
-use std::sync::Arc;
 use std::task::{Context, Waker};
+use std::{future::ready, sync::Arc};
 use tower::{BoxError, Layer, Service, ServiceBuilder, ServiceExt, service_fn};
 
 #[tokio::test]
@@ -16,7 +18,7 @@ async fn readiness_is_the_inner_services_and_takes_no_probe_slot() {
     let mut service = ServiceBuilder::new()
         .layer(BreakerLayer::new(Arc::clone(&breaker), AnyError))
         .concurrency_limit(1)
-        .service_fn(async |n: u32| Ok::<_, BoxError>(n));
+        .service_fn(|n: u32| ready(Ok::<_, BoxError>(n)));
 
     let first = service.ready().await.unwrap().call(1);
     assert!(service.poll_ready(&mut Context::from_waker(Waker::noop())).is_pending());
@@ -77,7 +79,7 @@ async fn callers_of_a_full_service_are_refused_from_the_moment_that_it_opens() {
     let service = ServiceBuilder::new()
         .layer(BreakerLayer::new(Arc::clone(&breaker), AnyError))
         .concurrency_limit(1)
-        .service_fn(async |n: u32| Reply::Ok(n));
+        .service_fn(|n: u32| ready(Reply::Ok(n)));
     let filler = service.clone().ready().await.unwrap().call(0);
     let ask = |n| tokio::spawn(service.clone().oneshot(n));
     let settle = || tokio::time::sleep(MILLI);
@@ -105,7 +107,7 @@ async fn in_shadow_a_full_service_stays_pending() {
     let mut service = ServiceBuilder::new()
         .layer(BreakerLayer::new(Arc::clone(&breaker), AnyError))
         .concurrency_limit(1)
-        .service_fn(async |()| Reply::Ok(1));
+        .service_fn(|()| ready(Reply::Ok(1)));
     let _filler = service.ready().await.unwrap().call(());
     fail(&breaker, 3);
     assert!(service.poll_ready(&mut Context::from_waker(Waker::noop())).is_pending());
@@ -131,10 +133,10 @@ async fn a_closure_or_a_type_of_your_own_is_a_policy() {
     let zero_fails =
         |result: &Reply| if *result == Ok(0) { Outcome::Failure } else { Outcome::Success };
     let echo =
-        BreakerLayer::new(Arc::clone(&breaker), zero_fails).layer(service_fn(async |n| Ok(n)));
+        BreakerLayer::new(Arc::clone(&breaker), zero_fails).layer(service_fn(|n| ready(Ok(n))));
     assert_eq!(echo.clone().oneshot(0).await, Ok(0));
     assert_eq!(echo.oneshot(1).await, Err(Fault::Refused(State::Open)));
-    let own = BreakerLayer::new(breaker, Lenient).layer(service_fn(async |()| Err(Fault::Down)));
+    let own = BreakerLayer::new(breaker, Lenient).layer(service_fn(|()| ready(Err(Fault::Down))));
     assert_eq!(own.oneshot(()).await.unwrap().into_body(), "later");
 }
 
@@ -143,9 +145,11 @@ async fn each_key_has_its_breaker_and_a_timeout_is_a_failure() {
     static HOSTS: &KeyedBreaker = keyed_breaker!(threshold = 1, open_for = "1h");
     let _sandbox = Sandbox::following_tokio();
     let layer = BreakerLayer::keyed(HOSTS, |host: &&'static str| *host, AnyError).timeout(SECOND);
-    let service = layer.layer(service_fn(async |host| match host {
-        "hung" => std::future::pending().await,
-        _ => Ok::<_, BoxError>(host),
+    let service = layer.layer(service_fn(|host| async move {
+        match host {
+            "hung" => std::future::pending().await,
+            _ => Ok::<_, BoxError>(host),
+        }
     }));
     assert!(service.clone().oneshot("hung").await.unwrap_err().is::<TimedOut>());
     assert!(service.clone().oneshot("hung").await.unwrap_err().is::<Rejected>());
