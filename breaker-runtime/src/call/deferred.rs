@@ -30,9 +30,8 @@ impl<B: Deref<Target = Breaker>> Call<B> {
         self.progress = Progress::Idle;
         if self.is_probe() {
             self.ticket = self.step(Machine::restart_probe);
-        } else if self.ticket.started != Moment::NEVER {
-            self.ticket.started = self.breaker().engine.environment.now();
         }
+        self.restart_clocks();
     }
 
     /// Keeps a stream that says nothing from holding a probe's slot for long.

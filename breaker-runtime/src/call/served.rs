@@ -26,6 +26,7 @@ impl<B: Deref<Target = Breaker>> Call<B> {
         self.restart_clocks();
     }
 
+    #[inline]
     pub(crate) fn restart_clocks(&mut self) {
         self.sandbox_copy.or(&self.breaker).engine.restart_clocks(&mut self.ticket);
     }

@@ -111,6 +111,7 @@ impl Engine {
     }
 
     /// Forgets the time that a call has taken so far. A probe's start is the machine's to change.
+    #[inline]
     pub(crate) fn restart_clocks(&self, ticket: &mut Ticket) {
         if ticket.started != Moment::NEVER && !ticket.stamp.is(Role::Probe) {
             ticket.started = self.environment.now();

@@ -51,6 +51,11 @@ pub(crate) fn only<'a, T: Named>(name: &str, among: &'a [T]) -> Result<&'a T, Ba
     }
 }
 
+/// The two parts of a name of the form `name[key]`.
+pub(crate) fn split_key(name: &str) -> Option<(&str, &str)> {
+    name.strip_suffix(']')?.split_once('[')
+}
+
 impl BadName {
     pub(crate) fn unknown<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Self {
         Self::Unknown { name: name.into(), suggestion: nearest(name, known).map(String::from) }

@@ -1,5 +1,6 @@
 //! Calls that outlive the function that admitted them, as returned futures and streams do.
 
+use super::recovery::Probes;
 use super::{Ending, Machine, Moment, Outcome, Phase, Role, Ticket};
 use crate::config::Amount;
 
@@ -7,20 +8,17 @@ impl Machine {
     /// A probe's future has had its first poll, so its time starts now.
     pub(crate) fn restart_probe(&mut self, ticket: Ticket) -> Ticket {
         self.unanswered.remove(ticket.started);
-        if let (Phase::HalfOpen(probes), true) =
-            (&mut self.phase, ticket.stamp.period() == self.period)
-        {
-            probes.restart(ticket.started, self.now);
-            self.unanswered.push(self.now);
+        let now = self.now;
+        if let Some(probes) = self.probes_of(ticket) {
+            probes.restart(ticket.started, now);
+            self.unanswered.push(now);
         }
-        Ticket { started: self.now, ..ticket }
+        Ticket { started: now, ..ticket }
     }
 
     /// The probe is a stream, which may be idle for hours while the dependency is well.
     pub(crate) fn shorten_probe(&mut self, ticket: Ticket) {
-        if let (Phase::HalfOpen(probes), true) =
-            (&mut self.phase, ticket.stamp.period() == self.period)
-        {
+        if let Some(probes) = self.probes_of(ticket) {
             probes.shorten(ticket.started);
         }
     }
@@ -39,11 +37,17 @@ impl Machine {
         Ticket { started: self.now, ..ticket }
     }
 
+    /// The half-open period that admitted this probe, if it has not ended.
+    fn probes_of(&mut self, ticket: Ticket) -> Option<&mut Probes> {
+        match &mut self.phase {
+            Phase::HalfOpen(probes) if ticket.stamp.period() == self.period => Some(probes),
+            _ => None,
+        }
+    }
+
     fn release_probe(&mut self, ticket: Ticket) {
         self.unanswered.remove(ticket.started);
-        if let (Phase::HalfOpen(probes), true) =
-            (&mut self.phase, ticket.stamp.period() == self.period)
-        {
+        if let Some(probes) = self.probes_of(ticket) {
             probes.release(ticket.started);
         }
     }

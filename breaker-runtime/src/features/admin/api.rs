@@ -104,7 +104,7 @@ async fn act(
     let live: Vec<_> = entries.iter().flat_map(Entry::breakers).collect();
     let breaker = match lookup::only(name, &live) {
         Err(unknown @ BadName::Unknown { .. }) => {
-            let with_key = name.strip_suffix(']').and_then(|name| name.split_once('['));
+            let with_key = lookup::split_key(name);
             match (lookup::only(with_key.map_or(name, |it| it.0), &entries), with_key) {
                 (Ok(Entry::Group(group)), Some((_, key))) => group.member(key).into(),
                 (Ok(Entry::Group(group)), None) => {

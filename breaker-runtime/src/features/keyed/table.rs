@@ -38,7 +38,6 @@ struct WriteState {
     rules: HashMap<Key, Arc<Rules>>,
     /// How many troubled keys were evicted.
     overflows: u64,
-    has_just_overflowed: bool,
     next_overflow_news: Option<Moment>,
 }
 
@@ -139,13 +138,14 @@ impl Table {
     fn insert(&self, key: &Key) -> Arc<Breaker> {
         let name = Name::Shared(Arc::new(format!("{}[{key}]", self.whole.name())));
         let mut writes = unpoisoned(self.writes.lock());
-        let guard = self.index.guard();
+        let (guard, overflows_before) = (self.index.guard(), writes.overflows);
         let breaker = match self.index.get(key, &guard) {
             // Another thread missed the same key, and took the lock first.
             Some(member) => Arc::clone(&member.breaker),
             None => self.register(key, name, &mut writes),
         };
-        let has_news = self.is_overflow_news_due(&mut writes);
+        let has_news =
+            writes.overflows > overflows_before && self.is_overflow_news_due(&mut writes);
         // Freeing an evicted key drops its listeners, which are user code. The guard puts that off
         // until the lock is released, and the flush keeps each thread from hoarding such keys.
         drop(writes);
@@ -158,9 +158,6 @@ impl Table {
     }
 
     fn is_overflow_news_due(&self, writes: &mut WriteState) -> bool {
-        if !std::mem::take(&mut writes.has_just_overflowed) {
-            return false;
-        }
         let now = self.whole.engine.environment.now();
         let is_due = writes.next_overflow_news.is_none_or(|due| now >= due);
         if is_due {
@@ -195,9 +192,7 @@ impl Table {
         let view = View { member, max_keys: self.max_keys, are_all_forced, now };
         let is_growing = writes.queue.len() < self.max_keys;
         while let Some((evicted, worth)) = writes.queue.evict(&view) {
-            if worth == Worth::Troubled {
-                (writes.overflows, writes.has_just_overflowed) = (writes.overflows + 1, true);
-            }
+            writes.overflows += u64::from(worth == Worth::Troubled);
             // The breaker itself is freed later, and the sum must not dip until then.
             self.retired.add(member(&evicted).breaker.take_totals());
             index.remove(&*evicted);

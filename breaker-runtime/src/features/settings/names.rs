@@ -3,7 +3,7 @@
 use super::SettingsError;
 use super::SettingsErrorKind::AmbiguousBreaker;
 use crate::breaker::Entry;
-use crate::features::lookup::{BadName, Shown};
+use crate::features::lookup::{BadName, Shown, split_key};
 use std::collections::{BTreeSet, HashMap};
 
 /// What a section applies to.
@@ -48,8 +48,7 @@ impl<'a> Names<'a> {
         name: &'n str,
         is_optional: bool,
     ) -> Result<(Target, Option<&'n str>), SettingsError> {
-        let with_key = name.strip_suffix(']').and_then(|name| name.split_once('['));
-        let (name, key) = match with_key {
+        let (name, key) = match split_key(name) {
             Some((name_alone, key)) if !self.has(name) => (name_alone, Some(key)),
             _ => (name, None),
         };
