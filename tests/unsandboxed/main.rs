@@ -9,5 +9,6 @@ mod twins;
 mod clock;
 mod counting;
 mod listeners;
+mod settings;
 
 use breaker_runtime as runtime;
