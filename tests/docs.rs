@@ -20,6 +20,7 @@ pages! {
     functions: "functions.md",
     integrations: "integrations.md",
     migrating: "migrating.md",
+    on_call: "on-call.md",
     operating: "operating.md",
     options: "options.md",
     overload: "overload.md",

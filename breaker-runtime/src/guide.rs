@@ -14,6 +14,8 @@ macro_rules! pages {
         /// [retries]: crate::guide::integrations#which-goes-outside-which
         /// [settings]: crate::guide::operating#settings
         /// [streams]: crate::guide::functions#streams
+        /// [why]: crate::guide::on_call#why-it-opened
+        /// [on-call]: crate::guide::on_call
         /// [metrics module]: crate::metrics
         /// [admin module]: crate::admin
         ///
@@ -30,7 +32,8 @@ pages! {
     fallbacks: "fallbacks.md", "What a fallback may answer, and when it runs.";
     functions: "functions.md", "The kinds of function that the attribute fits.";
     testing: "testing.md", "Fresh breakers on a clock that the test moves.";
-    operating: "operating.md", "Events, metrics, settings and the admin page.";
+    operating: "operating.md", "Steering a breaker, its events, and settings.";
+    on_call: "on-call.md", "What is down and why: logs, metrics, alerts, readiness and the admin page.";
     integrations: "integrations.md", "HTTP, gRPC, tower, retries and bulkheads.";
     fleet: "fleet.md", "Sharing an outage between instances through Redis.";
     performance: "performance.md", "Time, memory and protection, beside other breakers.";

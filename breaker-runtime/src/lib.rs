@@ -94,4 +94,4 @@ pub use breaker_macros::{breaker, circuit_breaker};
 pub use call::{BreakerError, Cause, OwnedPermit, Permit, Rejected, TimedOut};
 pub use config::{Config, ConfigBuilder, ConfigError, Count, OptionChange, Span};
 pub use features::*;
-pub use machine::{Outcome, Reason, RejectedReason, Snapshot, State};
+pub use machine::{Failure, FailureKind, Outage, Outcome, Reason, RejectedReason, Snapshot, State};

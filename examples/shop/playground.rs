@@ -34,7 +34,7 @@ pub async fn start() -> anyhow::Result<String> {
         .route("/", get(Html(page)))
         .route("/status", get(async |State(shop): State<Arc<Shop>>| Json(status(&shop))))
         .route("/press/{button}", post(press))
-        .nest("/admin", admin::router(&token)?)
+        .nest_service("/admin", admin::router(&token)?)
         .with_state(Arc::new(Shop::open().await?));
     Ok(serve(app).await?)
 }
@@ -69,6 +69,7 @@ fn status(shop: &Shop) -> Value {
         "failures": snapshot.consecutive_failures,
         "threshold": THRESHOLD,
         "wait": snapshot.retry_after.map(|wait| wait.as_secs_f64().ceil()),
+        "provider": if shop.payment_provider.health() == Health::Up { "up" } else { "down" },
         "requests": shop.payment_provider.requests(),
     })
 }

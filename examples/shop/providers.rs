@@ -46,6 +46,10 @@ impl Provider {
         self.books().health = health;
     }
 
+    pub fn health(&self) -> Health {
+        self.books().health
+    }
+
     /// How many requests have reached it, by its own count.
     pub fn requests(&self) -> u64 {
         self.books().requests

@@ -5,6 +5,7 @@ mod common;
 
 mod blocks;
 mod call_options;
+mod error_text;
 mod fallbacks;
 mod futures;
 mod lints;

@@ -54,6 +54,11 @@ async fn it_shows_states_totals_and_rates_from_before_the_recorder_was_installed
         calls_total{breaker="busy",outcome="rejected"} 1
         would_reject_total{breaker="busy"} 0
         opened_total{breaker="busy"} 1
+        failures_total{breaker="busy",kind="error"} 2
+        failures_total{breaker="busy",kind="timed_out"} 0
+        fallbacks_total{breaker="busy"} 0
+        outage_seconds{breaker="idle"} 0
+        shadow{breaker="busy"} 0
         consecutive_failures{breaker="busy"} 2
         failure_ratio{breaker="busy"} 0.5
         slow_ratio{breaker="busy"} 0
@@ -66,7 +71,22 @@ async fn it_shows_states_totals_and_rates_from_before_the_recorder_was_installed
     assert!(scraped.contains("# TYPE circuit_breaker_calls_total counter"));
     assert!(!scraped.contains("key="), "keys are labels only when asked");
 
+    for file in [
+        include_str!("../../examples/monitoring/alerts.yml"),
+        include_str!("../../examples/monitoring/dashboard.json"),
+    ] {
+        let words = file.split(|c: char| !c.is_alphanumeric() && !"_:".contains(c));
+        for series in words.filter(|word| word.starts_with("circuit_breaker_")) {
+            assert!(scraped.contains(&format!("# TYPE {series} ")), "{series} is not published");
+        }
+    }
+
     BUSY.probe_now();
+    metrics::publish();
+    assert!(
+        !scrape().await.contains("outage_seconds{breaker=\"busy\"} 0\n"),
+        "it outlasts the wait"
+    );
     succeed(BUSY, 1);
     metrics::publish_with_keys();
     assert_has(
@@ -100,8 +120,38 @@ async fn it_shows_states_totals_and_rates_from_before_the_recorder_was_installed
         calls_total{breaker="peers",outcome="failure"} 6"#,
     );
 
+    // A key that returns counts on, whether or not it was seen to be gone.
+    let tenants = KeyedBreaker::with_max_keys("tenants", Config::default(), 1).unwrap();
+    for (calls, is_seen_gone) in [(5, false), (1, true), (1, false)] {
+        succeed(&tenants.get("a"), calls);
+        metrics::publish_with_keys();
+        (0..3).for_each(|key| _ = tenants.get(&key));
+        if is_seen_gone {
+            metrics::publish_with_keys();
+        }
+    }
+    assert_has(&scrape().await, r#"calls_total{breaker="tenants",key="a",outcome="success"} 7"#);
+
+    // So does a breaker that replaces another, even after so many names that the first is forgotten.
+    for others in [300, 10_001, 0] {
+        succeed(&Breaker::new("pod".repeat(50), Config::default()), 2);
+        metrics::publish();
+        (0..others).for_each(|n| drop(Breaker::new(format!("pod {n}"), Config::default())));
+        ::metrics::with_local_recorder(&::metrics::NoopRecorder, metrics::publish);
+    }
+    let name = "pod".repeat(50);
+    assert_has(&scrape().await, &format!(r#"calls_total{{breaker="{name}",outcome="success"}} 6"#));
+
     // A recorder of the older facade gets them too.
     let recorder = metrics_exporter_prometheus_0_18::PrometheusBuilder::new().build_recorder();
     metrics_0_24::with_local_recorder(&recorder, metrics::publish);
     assert_has(&recorder.handle().render(), r#"state{breaker="idle",state="closed"} 1"#);
+}
+
+#[test]
+#[ignore = "needs promtool"]
+fn the_alert_rules_pass_their_own_tests() {
+    let tests = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/monitoring/alerts.test.yml");
+    let promtool = std::process::Command::new("promtool").args(["test", "rules", tests]).status();
+    assert!(promtool.expect("promtool should be installed").success());
 }

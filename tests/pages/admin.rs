@@ -2,8 +2,11 @@
 
 use crate::common::*;
 use axum::Router;
+use breaker_runtime::settings::Settings;
 use breaker_runtime::testing::Sandbox;
-use breaker_runtime::{Breaker, KeyedBreaker, State, admin, breaker, keyed_breaker};
+use breaker_runtime::{
+    Breaker, KeyedBreaker, State, admin, breaker, circuit_breaker, keyed_breaker,
+};
 use reqwest::{Method, Url};
 use serde_json::{Value, json};
 
@@ -11,21 +14,26 @@ static BILLING: &Breaker =
     breaker!(name = "billing", threshold = 2, open_for = "30s", failure_rate = "90%");
 pub static HOSTS: &KeyedBreaker = keyed_breaker!(name = "hosts", max_keys = 10_000);
 
-const DATA: [&str; 3] = ["breakers", "breaker", "events"];
-const CONTROLS: [&str; 3] = ["force-open", "force-closed", "reset"];
+const DATA: [&str; 4] = ["breakers", "breaker", "events", "screen"];
+const CONTROLS: [&str; 4] = ["force-open", "force-closed", "reset", "probe-now"];
+
+#[circuit_breaker(breaker = breaker, error_text = true)]
+pub fn leak(breaker: &Breaker) -> std::io::Result<()> {
+    Err(std::io::Error::other("password=hunter2"))
+}
 
 /// The server runs on the test's own thread, and so in its sandbox.
 struct Admin {
     url: String,
     token: Option<&'static str>,
-    _sandbox: Sandbox,
+    sandbox: Sandbox,
 }
 
 impl Admin {
     async fn start(router: impl Fn() -> Router, token: Option<&'static str>) -> Self {
         let sandbox = Sandbox::new();
         let url = serve(Router::new().nest("/ops/breakers", router())).await + "/ops/breakers";
-        Self { url, token, _sandbox: sandbox }
+        Self { url, token, sandbox }
     }
 
     async fn guarded() -> Self {
@@ -153,4 +161,83 @@ async fn ten_thousand_keys_come_a_page_at_a_time_with_troubled_ones_first() {
         json!([100, "hosts[9950]", "hosts[0]"])
     );
     assert_eq!(admin.ask("events", &[]).await.1.as_array().unwrap().len(), 100);
+}
+
+#[tokio::test]
+async fn an_errors_text_is_only_for_those_with_the_token() {
+    for has_token in [true, false] {
+        let admin = match has_token {
+            true => Admin::guarded().await,
+            false => Admin::start(admin::read_only_router, None).await,
+        };
+        (0..3).for_each(|_| _ = (leak(BILLING), leak(&HOSTS.get("a"))));
+        for route in DATA {
+            for name in ["billing", "hosts", "hosts[a]"] {
+                let shown = admin.ask(route, &[("name", name)]).await.1.to_string();
+                assert!(shown.contains(r#""kind":"error""#), "{route}: {shown}");
+                assert_eq!(shown.contains("hunter2"), has_token, "{route}: {shown}");
+            }
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_force_takes_a_time_and_a_slip_in_it_forces_nothing() {
+    let admin = Admin::guarded().await;
+    for slip in [("for", "10"), ("for", "0s"), ("for", ""), ("for", "10M"), ("duration", "10m")] {
+        let (status, body) = admin.ask("force-open", &[NAMED[0], slip]).await;
+        assert!(status == 400 && body["error"].as_str().unwrap().contains("`for`"), "{body}");
+    }
+    assert_eq!(BILLING.state(), State::Closed);
+    let (_, after) = admin.ask("force-open", &[NAMED[0], ("for", "1m 30s")]).await;
+    assert_eq!(json!([after["name"], after["force_ends_in_ms"]]), json!(["billing", 90_000]));
+    admin.sandbox.advance(90 * SECOND);
+    assert_eq!(BILLING.state(), State::Closed);
+}
+
+#[tokio::test]
+async fn a_keyed_breakers_own_name_sums_up_its_keys_and_probes_them_all() {
+    let admin = Admin::guarded().await;
+    succeed(&HOSTS.get("up"), 5);
+    fail(&HOSTS.get("down"), 3);
+    let (_, it) = admin.ask("breaker", &[("name", "hosts")]).await;
+    assert_eq!(
+        json!([it["successes"], it["failures"], it["keys"]["states"], it["keys"]["worst"]["name"]]),
+        json!([5, 3, { "closed": 1, "open": 1 }, "hosts[down]"])
+    );
+    admin.ask("probe-now", &[("name", "hosts")]).await;
+    assert_eq!(HOSTS.get("down").state(), State::HalfOpen);
+}
+
+#[tokio::test]
+async fn each_option_comes_with_its_origin() {
+    let admin = Admin::guarded().await;
+    let settings = "default = { jitter = '10%' }\nbilling = { threshold = 2 }";
+    toml::from_str::<Settings>(settings).unwrap().apply().unwrap();
+    BILLING.reconfigure(BILLING.config().to_builder().probes(4).build().unwrap());
+    let (_, shown) = admin.ask("breaker", NAMED).await;
+    let options = shown["options"].as_array().unwrap();
+    for (name, value, from) in [
+        ("threshold", "2", "settings"),
+        ("open_for", "30s", "code"),
+        ("probes", "4", "reconfigure"),
+        ("probe_timeout", "1m", "default"),
+        ("jitter", "10%", "settings_default"),
+    ] {
+        assert!(
+            options.contains(&json!({ "name": name, "value": value, "from": from })),
+            "{name}: {shown}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn no_number_of_keys_pushes_out_a_declared_breakers_history() {
+    let admin = Admin::guarded().await;
+    fail(BILLING, 2);
+    (0..9000).for_each(|key| fail(&HOSTS.get(&key), 3));
+    let (_, events) = admin.ask("events", &[("filter", " BILL ")]).await;
+    assert_eq!(json!([events[0]["to"], events[1]]), json!(["open", null]));
+    let (_, events) = admin.ask("events", &[("filter", "hosts[8999]")]).await;
+    assert_eq!(events[0]["to"], "open");
 }

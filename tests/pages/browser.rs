@@ -1,8 +1,11 @@
 //! Headless Chromium, through the `chromedriver` on the `PATH`.
 
-use fantoccini::{Client, ClientBuilder, Locator};
+use fantoccini::actions::{
+    InputSource, KeyAction, KeyActions, MouseActions, PointerAction, TouchActions,
+};
+use fantoccini::{Client, ClientBuilder, Locator, key::Key};
 use hyper_util::client::legacy::connect::HttpConnector;
-use serde_json::json;
+use serde_json::{Value, json};
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 use tokio::io::{AsyncBufReadExt, BufReader};
@@ -10,8 +13,17 @@ use tokio::process::Command;
 
 pub struct Browser(pub Client);
 
+#[derive(Clone, Copy)]
+pub enum Pointer {
+    Mouse,
+    Finger,
+}
+
 /// Runs `test` on the page at `url`, and closes the browser even if the test fails.
 pub async fn browse(url: &str, test: impl AsyncFnOnce(&Browser)) {
+    // Several browsers at once would starve each other on a small machine.
+    static TURN: tokio::sync::Semaphore = tokio::sync::Semaphore::const_new(2);
+    let _turn = TURN.acquire().await;
     let mut driver = Command::new("chromedriver");
     let driver = driver.arg("--port=0").stdout(Stdio::piped()).kill_on_drop(true);
     let mut driver = driver.spawn().expect("chromedriver should be installed");
@@ -71,10 +83,47 @@ impl Browser {
         field.send_keys(text).await.unwrap();
     }
 
-    /// Saves `target/tmp/screenshots/<name>.png`, to look at.
-    pub async fn screenshot(&self, name: &str) {
+    pub async fn run(&self, script: &str) -> Value {
+        self.0.execute(script, Vec::new()).await.unwrap()
+    }
+
+    /// Presses whatever is at this point of the window, and leaves the pointer there.
+    pub async fn press(&self, pointer: Pointer, [x, y]: [f64; 2]) {
+        let steps = [
+            PointerAction::MoveTo { duration: None, x: x.round(), y: y.round() },
+            PointerAction::Down { button: 0 },
+            PointerAction::Up { button: 0 },
+        ]
+        .into_iter();
+        let (mouse, finger) =
+            (MouseActions::new("mouse".into()), TouchActions::new("finger".into()));
+        match pointer {
+            Pointer::Mouse => self.0.perform_actions(steps.fold(mouse, InputSource::then)).await,
+            Pointer::Finger => self.0.perform_actions(steps.fold(finger, InputSource::then)).await,
+        }
+        .unwrap();
+    }
+
+    pub async fn type_keys(&self, keys: &[Key]) {
+        let strokes = keys.iter().map(|&key| char::from(key));
+        let steps = strokes.flat_map(|value| [KeyAction::Down { value }, KeyAction::Up { value }]);
+        let keyboard = steps.fold(KeyActions::new("keyboard".into()), InputSource::then);
+        self.0.perform_actions(keyboard).await.unwrap();
+    }
+
+    /// Saves `target/tmp/screenshots/<name>-<width>.png` for a phone and a desktop, to look at.
+    /// At neither width may anything stick out sideways, or a button be too small for a thumb.
+    pub async fn screenshots(&self, name: &str) {
         const FOLDER: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/screenshots");
+        const MISFITS: &str = "return [...document.querySelectorAll('html, #log, button, .row')]
+            .filter((it) => it.checkVisibility() && (it.scrollWidth > it.clientWidth || it.offsetHeight < 44))
+            .map((it) => it.outerHTML.slice(0, 80))";
         std::fs::create_dir_all(FOLDER).unwrap();
-        std::fs::write(format!("{FOLDER}/{name}.png"), self.0.screenshot().await.unwrap()).unwrap();
+        for width in [390, 1440] {
+            self.0.set_window_size(width, 980).await.unwrap();
+            let image = self.0.screenshot().await.unwrap();
+            std::fs::write(format!("{FOLDER}/{name}-{width}.png"), image).unwrap();
+            assert_eq!(self.run(MISFITS).await, json!([]), "at a width of {width}");
+        }
     }
 }

@@ -7,6 +7,8 @@ mod common;
 mod admin;
 mod admin_page;
 mod browser;
+mod busy_page;
+mod proxy;
 mod shop_story;
 
 // The shop is tested from here, so that running it builds none of the tests' dependencies.

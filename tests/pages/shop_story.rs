@@ -103,11 +103,16 @@ async fn the_playground_drives_the_real_breaker() {
         press("crowd", "10 refused", "Open", "3 of 3").await;
         assert_eq!(crate::payments::PAYMENTS.snapshot().rejected, 20);
 
+        browser.sees("#provider", "down").await;
+
         browser.0.enter_frame(0).await.unwrap();
-        browser.sees("article figcaption", "20 refused").await;
-        browser.sees("#events li", "3 failures in a row").await;
-        browser.screenshot("playground").await;
-        browser.click("[data-action=reset]").await;
+        browser.sees("#totals", "Refused20").await;
+        browser.sees("#history li", "3 failures in a row").await;
+        browser.0.enter_parent_frame().await.unwrap();
+        browser.screenshots("playground").await;
+        browser.0.enter_frame(0).await.unwrap();
+        browser.click("[data-order=reset]").await;
+        browser.click("#confirm").await;
         browser.0.enter_parent_frame().await.unwrap();
         browser.sees(".lit .label", "Closed").await;
     };

@@ -3,9 +3,10 @@
 use crate::common::*;
 use breaker_runtime::{
     Breaker, Config, ConfigBuilder, Event, Outcome, State, Subscription, subscribe,
+    testing::Sandbox,
 };
-use std::io;
 use std::sync::{Arc, Mutex, mpsc};
+use std::{cell::RefCell, io};
 
 fn listen(breaker: &Breaker) -> (Subscription, mpsc::Receiver<Event>) {
     let (sender, events) = mpsc::channel();
@@ -33,12 +34,13 @@ fn every_transition_and_probe_result_is_told_with_its_reason() {
     let events: Vec<_> = events.try_iter().collect();
     assert!(events.iter().map(|event| event.sequence).eq(1..=9));
     let expected = [
-        "closed -> open (3 failures in a row)",
+        "closed -> open (3 failures in a row); last failure: an error; next probe in 1s",
         "open -> half-open (the wait is over)",
-        "half-open -> open (a probe failed)",
+        "half-open -> open (a probe failed); last failure: an error; next probe in 1s 600ms",
         "open -> half-open (the wait was ended by hand)",
         "half-open -> half-open (probe 1 of 2 succeeded)",
-        "half-open -> ramping up (probe 2 of 2 succeeded)",
+        "half-open -> ramping up (probe 2 of 2 succeeded); the outage is over: it lasted 30s, \
+         began with 3 failures in a row (an error) and refused 0 calls",
         "ramping up -> closed (the ramp-up is complete)",
         "closed -> forced open (forced by hand)",
         "forced open -> closed (reset by hand)",
@@ -112,8 +114,52 @@ fn behind_a_stuck_listener_the_oldest_events_go_and_leave_a_gap() {
     breaker.subscribe(stuck).detach();
     let (_subscription, events) = listen(&breaker);
     breaker.force_open();
+    // Each use of the breaker delivers a part.
+    (0..100).for_each(|_| _ = breaker.state());
     let last_65536 = 80_002 - 65_536..=80_001;
     assert!(events.try_iter().map(|event| event.sequence).eq([1].into_iter().chain(last_65536)));
+}
+
+/// Gives the breaker a listener that takes 150 ms on the sandbox's clock, after it has run `also`.
+fn listen_slowly(sandbox: Sandbox, breaker: &Arc<Breaker>, also: fn(&Breaker, &Event)) {
+    thread_local!(static CLOCK: RefCell<Option<Sandbox>> = const { RefCell::new(None) });
+    CLOCK.set(Some(sandbox));
+    let weak = Arc::downgrade(breaker);
+    let listener = move |event: &Event| {
+        also(&weak.upgrade().unwrap(), event);
+        CLOCK.with_borrow(|it| it.as_ref().unwrap().advance(150 * MILLI));
+    };
+    breaker.subscribe(listener).detach();
+}
+
+#[test]
+fn a_listeners_time_is_not_charged_to_the_probe() {
+    let (sandbox, breaker) = sandboxed(touchy().open_for("100ms").slow_call("100ms"));
+    listen_slowly(sandbox, &breaker, |_, _| ());
+    fail(&breaker, 1);
+    succeed(&breaker, 1);
+    assert_eq!((breaker.state(), breaker.snapshot().probes_failed), (State::Closed, 0));
+}
+
+#[test]
+fn a_call_delivers_only_its_share_and_healthy_calls_deliver_the_rest_in_order() {
+    let (sandbox, breaker) = sandboxed(touchy().open_for("1h"));
+    // This stands for other callers, whose events pile up while the first is being delivered.
+    listen_slowly(sandbox, &breaker, |breaker, event| {
+        for _ in 0..if event.sequence == 1 { 10 } else { 0 } {
+            breaker.force_open();
+            breaker.reset();
+        }
+    });
+    let (_subscription, events) = listen(&breaker);
+    let heard = || events.try_iter().map(|event| event.sequence).collect::<Vec<_>>();
+    fail(&breaker, 1);
+    assert_eq!(heard(), [1]);
+    for call in 1..=10 {
+        succeed(&breaker, 1);
+        assert_eq!(heard(), [2 * call, 2 * call + 1], "one as it is admitted, and one as it ends");
+    }
+    assert_eq!(totals(&breaker.snapshot()), [10, 1, 0, 0, 0]);
 }
 
 #[derive(Clone, Default)]
@@ -131,8 +177,8 @@ impl io::Write for Log {
 
 #[test]
 fn tracing_gets_an_outages_start_and_end_its_probes_at_debug_and_nothing_for_calls() {
-    let log = Log::default();
-    let writer = log.clone();
+    let written = Log::default();
+    let writer = written.clone();
     let subscriber = tracing_subscriber::fmt().without_time().with_max_level(tracing::Level::TRACE);
     // Global, since tracing caches per process whether anyone listens.
     subscriber.with_writer(move || writer.clone()).init();
@@ -147,11 +193,18 @@ fn tracing_gets_an_outages_start_and_end_its_probes_at_debug_and_nothing_for_cal
     breaker.probe_now();
     succeed(&breaker, 2);
 
-    let log = String::from_utf8(log.0.lock().unwrap().clone()).unwrap();
+    let log = String::from_utf8(written.0.lock().unwrap().clone()).unwrap();
     let lines: Vec<_> = log.lines().filter(|line| line.contains("traced")).map(str::trim).collect();
     let levels: Vec<_> = lines.iter().map(|line| line.split(' ').next().unwrap()).collect();
     assert_eq!(levels, ["WARN", "DEBUG", "DEBUG", "DEBUG", "DEBUG", "INFO"]);
-    let opening = r#"WARN breaker_runtime: circuit breaker is open breaker="traced\nWARN forged" from=closed to=open reason=1 failure in a row sequence=1"#;
+    let opening = r#"WARN breaker_runtime: circuit breaker is open breaker="traced\nWARN forged" from=closed to=open reason=1 failure in a row sequence=1 failure=error wait=1h"#;
     assert_eq!(lines[0], opening);
     assert!(lines[5].starts_with("INFO breaker_runtime: circuit breaker is closed"));
+    assert!(lines[5].ends_with("began_with=1 failure in a row rejected=1"), "{}", lines[5]);
+
+    breaker.reconfigure(touchy().open_for("2h").successes(2).build().unwrap());
+    let log = String::from_utf8(written.0.lock().unwrap().clone()).unwrap();
+    let is_the_change =
+        |it: &str| it.contains("INFO") && it.contains("`open_for` was 1h and is now 2h");
+    assert!(log.lines().any(is_the_change));
 }

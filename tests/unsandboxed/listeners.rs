@@ -20,7 +20,11 @@ fn events_from_many_threads_arrive_in_order() {
         }
     };
     thread::scope(|scope| (0..4).for_each(|_| _ = scope.spawn(flap)));
-    let events: Vec<_> = events.try_iter().collect();
+    // The last thread to deliver may have left some for the breaker's next use.
+    let rest = || {
+        Some((breaker.state(), events.try_iter().collect::<Vec<_>>()).1).filter(|it| !it.is_empty())
+    };
+    let events: Vec<_> = std::iter::from_fn(rest).flatten().collect();
     assert_eq!(events.len() as u64, 2 * breaker.snapshot().opened);
     assert!(events.is_sorted_by(|a, b| (a.sequence + 1, a.to) == (b.sequence, b.from)));
 }

@@ -25,6 +25,7 @@ pub fn guard(mut options: Options, mut function: Function, is_in_block: bool) ->
     let timeout = gated(options.take("timeout"), "tokio", cfg!(feature = "tokio"))?;
     let key = gated(options.take("key"), "keyed", cfg!(feature = "keyed"))?.map(|key| key.value);
     let judge = judge(&mut options)?;
+    let keeps_error_text = keeps_error_text(&mut options)?;
     let fallback =
         options.take("fallback").map(|argument| fallback(argument, is_async)).transpose()?;
     let falls_back_on_failure = falls_back_on_failure(&mut options, fallback.is_some())?;
@@ -47,6 +48,7 @@ pub fn guard(mut options: Options, mut function: Function, is_in_block: bool) ->
         source: source(options, if key.is_some() { Shape::Keyed } else { Shape::Single })?,
         key,
         judge,
+        keeps_error_text,
         timeout,
         map_err: map_err.transpose()?,
         fallback,
@@ -115,6 +117,14 @@ fn judge(options: &mut Options) -> Result<Judge> {
         (Some(argument), Some(_)) => Err(argument.error(
             "`failure_if` has no effect beside `classify`, which judges every result; keep one",
         )),
+    }
+}
+
+fn keeps_error_text(options: &mut Options) -> Result<bool> {
+    let Some(argument) = options.take("error_text") else { return Ok(false) };
+    match bare_expr(&argument.value) {
+        Expr::Lit(ExprLit { lit: Lit::Bool(flag), .. }) => Ok(flag.value),
+        _ => Err(argument.takes("`true` or `false`")),
     }
 }
 

@@ -19,6 +19,7 @@ pub struct Guard {
     pub source: Source,
     pub key: Option<Expr>,
     pub judge: Judge,
+    pub keeps_error_text: bool,
     pub timeout: Option<Argument>,
     pub map_err: Option<Expr>,
     pub fallback: Option<Fallback>,

@@ -74,18 +74,22 @@ pub fn run(guard: &Guard, body: &TokenStream) -> TokenStream {
         (hidden("__call"), hidden("__value"), hidden("__why"), hidden("__ending"));
     let (evaluate, judge, kept) =
         (evaluate(guard, body), verdict::ending(guard, &value), hidden("__kept"));
-    let finish = |ending| match guard.streaming {
-        Some(Streaming::InResult(_)) => quote!(#call.finish_or_keep(#ending, &mut #kept);),
-        _ => quote!(#call.finish(#ending);),
+    let text = guard.keeps_error_text.then(|| verdict::error_text(guard, &value, &ending));
+    let finish = match (guard.streaming, text) {
+        (Some(Streaming::InResult(_)), text) => {
+            let text = text.unwrap_or_else(|| quote!(#private::None));
+            quote!(#call.finish_or_keep(#ending, #text, &mut #kept);)
+        }
+        (_, Some(text)) => quote!(#call.finish_with(#ending, #text);),
+        (_, None) => quote!(#call.finish(#ending);),
     };
     if !guard.falls_back_on_failure {
-        let finish = finish(judge);
-        return quote!(#evaluate #finish return #value;);
+        return quote!(#evaluate let #ending = #judge; #finish return #value;);
     }
-    let finish = finish(quote!(#ending));
     quote! {
         #evaluate
         let #ending = #judge;
+        #private::count_if_failed(&#call, #ending);
         #finish
         match #private::unless_failed(#ending, #value) {
             #private::Ok(#value) => return #value,
@@ -116,10 +120,12 @@ pub fn evaluate(guard: &Guard, body: &TokenStream) -> TokenStream {
     let (timeout, why, timed_out) =
         (hidden("__timeout"), hidden("__why"), leave(guard, "TimedOut"));
     let watch = watch(quote!(#private::timeout(#timeout, #pinned)));
+    let count = guard.falls_back_on_failure.then(|| quote!(#call.count_fallback();));
     quote! {
         let #timeout = #call.timeout(#timeout);
         #allow let #private::Ok(#value) = (#watch) else {
             let #why = #call.time_out(#timeout);
+            #count
             #timed_out
         };
     }

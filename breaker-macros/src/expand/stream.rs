@@ -27,13 +27,14 @@ pub fn watch_in_result(guard: &Guard, statements: TokenStream) -> TokenStream {
         quote!(#block.await)
     };
     let watch = if wrapper == Wrapper::Boxed { quote!(watch_boxed) } else { quote!(watch_opaque) };
+    let judge = judge_of_items(guard, quote!(#private::Always));
     quote! {
         let mut #kept = #private::None;
         #[allow(clippy::result_large_err)]
         let #value = #evaluated;
         {
             use #private::Unwatchable as _;
-            #private::Returned::of(&#value).#watch(#value, #kept)
+            #private::Returned::of(&#value).#watch(#value, #kept, #judge)
         }
     }
 }
@@ -44,10 +45,14 @@ pub fn guarded_stream(guard: &Guard, wrapper: Wrapper, parts: Parts) -> TokenStr
     let (call, value, why) = (hidden("__call"), hidden("__value"), hidden("__why"));
     let (admit, evaluate, ty) =
         (&parts.admit, call::evaluate(guard, &parts.body), &guard.output.ty);
-    let watched = match &guard.judge {
-        Judge::FailureIf(test) => quote!(#call.with_stream_if(#value, #test)),
-        _ => quote!(#call.with_stream(#value)),
-    };
+    let (judge, test) = (
+        hidden("__judge"),
+        match &guard.judge {
+            Judge::FailureIf(test) => quote!(#private::for_errors_of(&#value, #test)),
+            _ => quote!(#private::Always),
+        },
+    );
+    let test = judge_of_items(guard, test);
     let span = generated_at(guard.output.span);
     let at_return_type = private_at(&guard.runtime, span);
     let (reason, answer) = match &guard.fallback {
@@ -79,7 +84,8 @@ pub fn guarded_stream(guard: &Guard, wrapper: Wrapper, parts: Parts) -> TokenStr
         match #admit {
             #private::Ok(mut #call) => {
                 #evaluate
-                #private::EitherStream::<_, #answer_type>::Admitted { stream: #watched }
+                let #judge = #test;
+                #private::EitherStream::<_, #answer_type>::Admitted { stream: #call.with_stream(#value, #judge) }
             }
             #private::Err(#why) => {
                 let #reason = #why;
@@ -91,6 +97,11 @@ pub fn guarded_stream(guard: &Guard, wrapper: Wrapper, parts: Parts) -> TokenStr
         Wrapper::Boxed => quote_spanned!(span=> #at_return_type::BoxedStream::from_stream(#stream)),
         _ => stream,
     }
+}
+
+fn judge_of_items(guard: &Guard, test: TokenStream) -> TokenStream {
+    let private = private_at(&guard.runtime, Span::call_site());
+    if guard.keeps_error_text { quote!(#private::WithText(#test)) } else { test }
 }
 
 fn panics(body: &Expr) -> bool {

@@ -24,6 +24,11 @@ pub fn ending(guard: &Guard, value: &Ident) -> TokenStream {
     }
 }
 
+/// What `error_text` keeps of a `value` with this `ending`.
+pub fn error_text(guard: &Guard, value: &Ident, ending: &Ident) -> TokenStream {
+    about_output(guard, "text_of", &quote!(&#value, #ending))
+}
+
 /// The function's own error for `why`, which is a `Rejected` or a `TimedOut` as `variant` says.
 pub fn error(guard: &Guard, variant: &str, why: &Ident) -> TokenStream {
     let span = generated_at(guard.output.span);

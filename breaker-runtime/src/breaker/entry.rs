@@ -2,7 +2,7 @@
 
 use super::{Breaker, Handle, Site};
 use crate::config::Config;
-use crate::machine::{Machine, Source, Totals};
+use crate::machine::{Order, Totals};
 use std::{fmt::Debug, ops::Deref, sync::Arc};
 
 /// One declaration, or one breaker that was made at run time.
@@ -73,7 +73,7 @@ pub(crate) trait Group: Debug + Send + Sync {
     /// A breaker that takes no calls, and holds what all the members share.
     fn whole(&self) -> Arc<Breaker>;
     /// Gives an order to every member, present and future.
-    fn order(&self, order: fn(&mut Machine, Source));
+    fn order(&self, order: Order);
     /// [`Breaker::reconfigure_quietly`] for every member, present and future. Those in `keys` get
     /// options of their own.
     fn reconfigure_quietly(&self, config: &Config, keys: &[(String, Config)]);

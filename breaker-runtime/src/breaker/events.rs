@@ -1,11 +1,11 @@
 //! Telling listeners what a breaker did.
 
 use super::name::Name;
-use crate::machine::{Change, Reason, State};
+use crate::machine::{Change, Failure, Outage, Reason, State, rounded};
 use crate::{environment::Environment, sync::unpoisoned};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex};
-use std::{fmt, mem};
+use std::{fmt, mem, time::Duration};
 
 /// Something that a breaker did: a change of state, a probe's result, an automatic limit, a change of
 /// options, or news from its fleet.
@@ -13,19 +13,39 @@ use std::{fmt, mem};
 #[non_exhaustive]
 pub struct Event {
     name: Name,
+    pub(crate) is_of_a_key: bool,
+    pub(crate) is_shadow: bool,
     /// The state before.
     pub from: State,
     /// The state after. It equals `from` where there was no transition.
     pub to: State,
     /// Why, with its figures.
     pub reason: Reason,
+    /// The call that opened the breaker, or the probe that failed.
+    pub last_failure: Option<Failure>,
+    /// The time to the next probe if the breaker is now open, or to the end of a timed force.
+    pub wait: Option<Duration>,
+    /// The outage so far. The event that ends an outage has the whole of it.
+    pub outage: Option<Outage>,
     /// Its position among this breaker's events, starting at 1.
     pub sequence: u64,
 }
 
 impl Event {
-    pub(crate) fn new(name: Name, Change { from, to, reason, sequence }: Change) -> Self {
-        Self { name, from, to, reason, sequence }
+    pub(crate) fn new(name: Name, is_of_a_key: bool, change: Change, sequence: u64) -> Self {
+        let Change { from, to, reason, last_failure, wait, outage, is_shadow } = change;
+        Self {
+            name,
+            is_of_a_key,
+            is_shadow,
+            from,
+            to,
+            reason,
+            last_failure,
+            wait,
+            outage,
+            sequence,
+        }
     }
 
     /// The breaker's name.
@@ -39,6 +59,12 @@ impl Event {
             && !matches!(self.reason, Reason::Reconfigured(_))
     }
 
+    pub(crate) fn ended_outage(&self) -> Option<&Outage> {
+        let admits_calls =
+            matches!(self.to, State::Closed | State::RampingUp | State::ForcedClosed);
+        self.outage.as_ref().filter(|_| admits_calls)
+    }
+
     /// Tells the crate's own listeners, then the breaker's, then those to all breakers.
     pub(super) fn announce(&self, own: &Listeners, environment: &Environment) {
         inventory::iter::<BuiltInListener>().for_each(|listener| catch_panic(|| listener.0(self)));
@@ -49,7 +75,11 @@ impl Event {
 
 impl fmt::Display for Event {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:?}: {} -> {} ({})", self.name, self.from, self.to, self.reason)
+        write!(f, "{:?}: {} -> {} ({})", self.name, self.from, self.to, self.reason)?;
+        self.last_failure.iter().try_for_each(|it| write!(f, "; last failure: {it}"))?;
+        let next = if self.to == State::Open { "next probe" } else { "ends" };
+        self.wait.iter().try_for_each(|&wait| write!(f, "; {next} in {}", rounded(wait)))?;
+        self.ended_outage().iter().try_for_each(|it| write!(f, "; the outage is over: {it}"))
     }
 }
 

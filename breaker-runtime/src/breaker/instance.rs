@@ -4,13 +4,13 @@ use super::events::{Event, Listeners, Subscription};
 use super::name::{Name, Naming};
 use super::retired::RetiredTotals;
 use crate::config::Config;
-use crate::engine::{Access, Engine};
+use crate::engine::{Access, Engine, Pending};
 use crate::environment::{Environment, SandboxCopy};
-use crate::machine::{Machine, Snapshot, Source, State, Totals};
+use crate::machine::{Machine, Order, Position, Snapshot, Source, State, Totals};
 use crate::sync::const_unless_loom;
 use once_cell::sync::OnceCell;
 use std::sync::{Arc, Weak};
-use std::{fmt, mem, panic::Location};
+use std::{fmt, mem, panic::Location, time::Duration};
 
 /// Watches one dependency, and refuses calls to it while it is failing.
 ///
@@ -103,22 +103,36 @@ impl Breaker {
 
     /// Refuses every call until [`reset`](Self::reset), even in `shadow`.
     pub fn force_open(&self) {
-        self.control(|machine| machine.force_open(Source::Local));
+        self.order(Order::force(Position::Open, None));
+    }
+
+    /// [`force_open`](Self::force_open) for this long. Then the breaker closes by itself.
+    pub fn force_open_for(&self, time: Duration) {
+        self.order(Order::force(Position::Open, Some(time)));
     }
 
     /// Admits every call until [`reset`](Self::reset). Results only add to the totals.
     pub fn force_closed(&self) {
-        self.control(|machine| machine.force_closed(Source::Local));
+        self.order(Order::force(Position::Closed, None));
+    }
+
+    /// [`force_closed`](Self::force_closed) for this long. Then failures count again.
+    pub fn force_closed_for(&self, time: Duration) {
+        self.order(Order::force(Position::Closed, Some(time)));
     }
 
     /// Closes at once, without a ramp-up, and forgets recent failures. The totals stay.
     pub fn reset(&self) {
-        self.control(|machine| machine.reset(Source::Local));
+        self.order(Order::Reset);
     }
 
     /// Ends the wait of an open breaker, so that the next call is a probe. Does nothing otherwise.
     pub fn probe_now(&self) {
-        self.control(Machine::probe_now);
+        self.order(Order::ProbeNow);
+    }
+
+    pub(crate) fn order(&self, order: Order) {
+        self.control(|machine| machine.obey(order, Source::Local));
     }
 
     /// The options that are in force.
@@ -140,8 +154,9 @@ impl Breaker {
 
     /// Calls `listener` for each transition and probe result, in order.
     ///
-    /// It runs on a thread that is using the breaker, outside every lock, so keep it short. It may
-    /// read, call or reset the breaker. If it panics, no caller is affected.
+    /// It runs on a thread that is using the breaker, outside every lock, so keep it short. Its time
+    /// is not counted as the call's. It may read, call or reset the breaker. If it panics, no caller
+    /// is affected.
     pub fn subscribe(&self, listener: impl Fn(&Event) + Send + Sync + 'static) -> Subscription {
         self.sandbox_copy().or(self).listeners.add(Arc::new(listener))
     }
@@ -153,14 +168,17 @@ impl Breaker {
 
     /// Runs `act` on the machine, then tells listeners of whatever changed.
     pub(crate) fn step<T>(&self, access: Access, act: impl FnOnce(&mut Machine) -> T) -> T {
-        let (result, has_changes) = self.engine.step(access, act);
-        if has_changes {
-            self.engine.deliver(|change| {
-                let event = Event::new(self.shareable_name().clone(), change);
-                event.announce(&self.listeners, &self.engine.environment);
-            });
-        }
+        let (result, pending) = self.engine.step(access, act);
+        pending.into_iter().for_each(|pending| self.tell_listeners(pending));
         result
+    }
+
+    pub(crate) fn tell_listeners(&self, pending: Pending) {
+        let is_of_a_key = matches!(self.origin, Origin::Shared(Owner::Group(_), _));
+        self.engine.deliver(pending, |change, sequence| {
+            let event = Event::new(self.shareable_name().clone(), is_of_a_key, change, sequence);
+            event.announce(&self.listeners, &self.engine.environment);
+        });
     }
 
     /// [`reconfigure`](Self::reconfigure) for a caller that holds a lock of its own, under which

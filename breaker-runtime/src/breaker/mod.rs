@@ -8,7 +8,7 @@ mod name;
 mod registry;
 mod retired;
 
-pub(crate) use entry::{Entry, Group};
+pub(crate) use entry::{Entry, Group, GroupHandle};
 pub(crate) use events::BuiltInListener;
 pub use events::{Event, Subscription, subscribe};
 pub use handle::Handle;

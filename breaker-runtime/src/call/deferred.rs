@@ -29,7 +29,7 @@ impl<B: Deref<Target = Breaker>> Call<B> {
         }
         self.progress = Progress::Idle;
         if self.is_probe() {
-            self.ticket = self.step(Machine::restart_probe);
+            self.ticket = self.step(Machine::restart);
         }
         self.restart_clocks();
     }
@@ -53,7 +53,7 @@ impl<B: Deref<Target = Breaker>> Call<B> {
                 engine.stop_timing(ticket, true);
                 Some(Ticket::untimed(stamp))
             }
-            _ => self.step(Machine::detach),
+            _ => self.breaker().step(Access::Call, |machine| machine.detach(ticket)),
         };
         if detached.is_none_or(|it| !it.stamp.holds_slot()) {
             engine.give_back_slot(ticket.stamp);
@@ -73,7 +73,8 @@ impl<B: Deref<Target = Breaker>> Call<B> {
         self.progress == Progress::Running
     }
 
+    /// The call's clocks are running, so listeners are left to a later step.
     pub(super) fn step<T>(&self, act: fn(&mut Machine, Ticket) -> T) -> T {
-        self.breaker().step(Access::Call, |machine| act(machine, self.ticket))
+        self.breaker().engine.step(Access::Call, |machine| act(machine, self.ticket)).0
     }
 }

@@ -6,6 +6,7 @@
 
 mod deferred;
 mod error;
+mod error_text;
 mod future;
 mod methods;
 mod nesting;
@@ -14,6 +15,7 @@ mod served;
 mod stream;
 
 pub use error::{BreakerError, Cause, Rejected, TimedOut};
+pub use error_text::{ErrorText, WithText};
 pub use future::Watched;
 pub use permit::{OwnedPermit, Permit};
 pub(crate) use stream::Ongoing;
@@ -24,7 +26,7 @@ use crate::engine::Access;
 use crate::environment::SandboxCopy;
 use crate::machine::{Ending, Moment, Outcome, Refusal, Role, Stamp, Ticket, Within};
 use nesting::Nesting;
-use std::{ops::Deref, task::Poll};
+use std::{ops::Deref, sync::Arc, task::Poll};
 
 /// What dropping the call would mean right now.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -58,7 +60,13 @@ pub struct Call<B: Deref<Target = Breaker>> {
 impl<B: Deref<Target = Breaker>> Call<B> {
     /// Asks the breaker to admit a call.
     #[inline(always)]
-    pub fn admit(breaker: B) -> Result<Self, Rejected> {
+    pub(crate) fn admit(breaker: B) -> Result<Self, Rejected> {
+        Self::admit_function(breaker, false)
+    }
+
+    /// [`admit`](Self::admit) for a function that may have a fallback to answer a refusal.
+    #[inline(always)]
+    pub fn admit_function(breaker: B, has_fallback: bool) -> Result<Self, Rejected> {
         let sandbox_copy = breaker.sandbox_copy();
         let target = sandbox_copy.or(&breaker);
         let (ticket, tracks_nesting) = match target.engine.admit_untimed() {
@@ -68,6 +76,9 @@ impl<B: Deref<Target = Breaker>> Call<B> {
                     (ticket, !ticket.stamp.is(Role::Ordinary) || ticket.stamp.holds_slot())
                 }
                 Err(refusal) => {
+                    if has_fallback {
+                        target.engine.count_fallback();
+                    }
                     return Err(Rejected { name: target.shareable_name().clone(), refusal });
                 }
             },
@@ -75,16 +86,16 @@ impl<B: Deref<Target = Breaker>> Call<B> {
         Ok(Self { breaker, sandbox_copy, ticket, progress: Progress::Idle, tracks_nesting })
     }
 
-    /// [`admit`](Self::admit) for a method of a guarded `impl` block. Where one of them calls
+    /// The same for a method of a guarded `impl` block. Where one of them calls
     /// another, the inner one is part of the outer call, and is neither refused nor counted.
     #[inline(always)]
-    pub fn admit_method(breaker: B) -> Result<Self, Rejected> {
+    pub fn admit_method(breaker: B, has_fallback: bool) -> Result<Self, Rejected> {
         let sandbox_copy = breaker.sandbox_copy();
         if nesting::within(sandbox_copy.or(&breaker)) != Within::Nothing {
             let (ticket, progress) = (Ticket::inner(), Progress::Idle);
             return Ok(Self { breaker, sandbox_copy, ticket, progress, tracks_nesting: true });
         }
-        let mut call = Self::admit(breaker)?;
+        let mut call = Self::admit_function(breaker, has_fallback)?;
         call.tracks_nesting = true;
         Ok(call)
     }
@@ -126,6 +137,12 @@ impl<B: Deref<Target = Breaker>> Call<B> {
         }
     }
 
+    /// Under `fallback_on = "failure"`, notes that the fallback is to answer this call.
+    #[inline]
+    pub fn count_fallback(&self) {
+        self.breaker().engine.count_fallback();
+    }
+
     #[inline(always)]
     pub(crate) fn breaker(&self) -> &Breaker {
         self.sandbox_copy.or(&self.breaker)
@@ -137,7 +154,7 @@ impl<B: Deref<Target = Breaker>> Drop for Call<B> {
     fn drop(&mut self) {
         if self.progress != Progress::Finished {
             let ending = match self.progress {
-                Progress::Running => Ending::Finished(Outcome::Failure),
+                Progress::Running => Ending::Panicked,
                 Progress::Unpolled | Progress::Leavable => Ending::Withdrawn,
                 _ => Ending::Dropped,
             };
@@ -162,12 +179,15 @@ fn admit_slow(breaker: &Breaker) -> Result<Ticket, Refusal> {
         return decision;
     }
     let within = nesting::within(breaker);
-    if within != Within::Trial
-        && let Some(refusal) = engine.refuse_if_probes_full()
-    {
+    if let Some(refusal) = engine.refuse_rarely(within) {
         return Err(refusal);
     }
-    breaker.step(Access::Call, |machine| machine.admit(within, |limit| engine.take_slot(limit)))
+    let (decision, pending) =
+        engine.step(Access::Call, |machine| machine.admit(within, |limit| engine.take_slot(limit)));
+    let Some(pending) = pending else { return decision };
+    breaker.tell_listeners(pending);
+    // The listeners' time is not the dependency's.
+    decision.map(|ticket| engine.step(Access::Call, |machine| machine.restart(ticket)).0)
 }
 
 #[inline(never)]
@@ -200,11 +220,15 @@ extern "C" fn finish_slow(
     waiting_since: Moment,
     ending: Ending,
 ) {
-    if stamp.is(Role::Inner) {
+    report(breaker, Ticket { stamp, started, waiting_since }, ending, None);
+}
+
+#[inline]
+fn report(breaker: &Breaker, ticket: Ticket, ending: Ending, text: Option<Arc<str>>) {
+    if ticket.stamp.is(Role::Inner) {
         return;
     }
     // The slot goes back first, so that a slow listener cannot keep it.
-    breaker.engine.give_back_slot(stamp);
-    let ticket = Ticket { stamp, started, waiting_since };
-    breaker.step(Access::Call, |machine| machine.finish(ticket, ending));
+    breaker.engine.give_back_slot(ticket.stamp);
+    breaker.step(Access::Call, |machine| machine.finish(ticket, ending, text));
 }

@@ -1,6 +1,6 @@
 //! Permission to make one call, for code that cannot be wrapped in a function or a future.
 
-use super::{Call, Judged};
+use super::{Always, Call, Judged};
 use crate::breaker::{Breaker, Handle};
 use crate::machine::{Ending, Outcome};
 use futures_core::Stream;
@@ -49,7 +49,7 @@ impl OwnedPermit {
     where
         S: Stream<Item = Result<T, E>>,
     {
-        Judged::inside(opened, Some(self.0), Outcome::Failure)
+        Judged::inside(opened, Some(self.0), Outcome::Failure, Always)
     }
 
     /// [`watch_stream`](Self::watch_stream) for a future inside the `Ok`, such as the
@@ -65,6 +65,6 @@ impl OwnedPermit {
     where
         F: IntoFuture<Output = Result<T, E>>,
     {
-        Judged::inside(sent.map(F::into_future), Some(self.0), Outcome::Failure)
+        Judged::inside(sent.map(F::into_future), Some(self.0), Outcome::Failure, Always)
     }
 }

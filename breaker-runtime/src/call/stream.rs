@@ -6,7 +6,7 @@ use crate::machine::{Ending, Outcome};
 use futures_core::Stream;
 use pin_project_lite::pin_project;
 use std::task::{Context, Poll, ready};
-use std::{ops::Deref, pin::Pin};
+use std::{ops::Deref, pin::Pin, sync::Arc};
 
 /// A call that goes on through a series of items. Its first error is a failure, and its end is a
 /// success. So is a reader who leaves, once the dependency has answered.
@@ -64,6 +64,12 @@ impl<B: Deref<Target = Breaker>> Ongoing<B> {
             call.finish(ending);
         }
     }
+
+    fn fail(&mut self, text: impl FnOnce() -> Option<Arc<str>>) {
+        if let Some(mut call) = self.call.take() {
+            call.finish_with(Ending::Finished(Outcome::Failure), text());
+        }
+    }
 }
 
 impl<B: Deref<Target = Breaker>> Drop for Ongoing<B> {
@@ -78,6 +84,11 @@ impl<B: Deref<Target = Breaker>> Drop for Ongoing<B> {
 pub trait FailureIf<E> {
     /// Whether this one is.
     fn is_failure(&mut self, error: &E) -> bool;
+
+    /// What to keep of a failure's text.
+    fn text(&self, _error: &E) -> Option<Arc<str>> {
+        None
+    }
 }
 
 /// Every error is a failure.
@@ -111,17 +122,16 @@ impl<S, J, B: Deref<Target = Breaker>> Judged<S, J, B> {
     pub(crate) fn new(inner: S, ongoing: Ongoing<B>, failure_if: J) -> Self {
         Self { inner, ongoing, failure_if }
     }
-}
 
-impl<S, B: Deref<Target = Breaker>> Judged<S, Always, B> {
     /// Watches what is inside an `Ok`. For an `Err`, the call ends as `if_err` says.
     pub(crate) fn inside<E>(
         result: Result<S, E>,
         call: Option<Call<B>>,
         if_err: Outcome,
+        failure_if: J,
     ) -> Result<Self, E> {
         match (result, call) {
-            (Ok(inner), call) => Ok(Self::new(inner, Ongoing::answered(call), Always)),
+            (Ok(inner), call) => Ok(Self::new(inner, Ongoing::answered(call), failure_if)),
             (Err(error), call) => {
                 call.into_iter().for_each(|mut call| call.finish(Ending::Finished(if_err)));
                 Err(error)
@@ -145,7 +155,7 @@ where
         match &item {
             Some(Ok(_)) => this.ongoing.good_item(),
             Some(Err(error)) if this.failure_if.is_failure(error) => {
-                this.ongoing.finish(Ending::Finished(Outcome::Failure));
+                this.ongoing.fail(|| this.failure_if.text(error));
             }
             Some(Err(_)) => this.ongoing.finish(Ending::BusinessError),
             None => this.ongoing.finish(Ending::Finished(Outcome::Success)),

@@ -66,7 +66,7 @@ impl fmt::Debug for Config {
 }
 
 impl Opt {
-    fn show(self, setting: Setting) -> String {
+    pub(super) fn show(self, setting: Setting) -> String {
         match (setting, self.row().range.kind) {
             (Setting::Off, _) => "off".into(),
             (Setting::Auto, _) => "auto".into(),

@@ -13,7 +13,10 @@ impl Config {
             let sentence = "`timeout` can only replace one that the function declares";
             return Err(ConfigError { option: Opt::timeout, sentence });
         }
-        overrides.options().for_each(|option| self.copy(option, overrides));
+        for option in overrides.options() {
+            self.copy(option, overrides);
+            self.overridden |= option.bit();
+        }
         let drop_if = |config: &mut Self, option: Opt, is_in_the_way: bool| {
             if is_in_the_way && !overrides.gives(option) {
                 config.copy(option, &Self::DEFAULT);
@@ -39,7 +42,7 @@ impl Config {
             .find_map(|option| {
                 let mut fuller = self.clone();
                 fuller.copy(option, defaults);
-                fuller.filled |= 1 << option as u32;
+                fuller.filled |= option.bit();
                 fuller.without_conflicts().ok()
             })
         {
@@ -51,7 +54,7 @@ impl Config {
     /// Undoes [`filled_from`](Self::filled_from).
     pub(crate) fn unfilled(mut self) -> Self {
         let filled = self.filled;
-        for &option in Opt::SETTABLE.iter().filter(|&&option| filled & (1 << option as u32) != 0) {
+        for &option in Opt::SETTABLE.iter().filter(|&&option| filled & option.bit() != 0) {
             self.copy(option, &Self::DEFAULT);
         }
         self
@@ -83,6 +86,6 @@ impl Config {
 
     pub(crate) fn copy(&mut self, option: Opt, from: &Self) {
         self.given[option as usize] = from.given[option as usize];
-        self.filled &= !(1 << option as u32);
+        self.forget_origin(option);
     }
 }

@@ -3,6 +3,7 @@
 mod builder;
 mod change;
 mod conflict;
+mod in_force;
 mod layers;
 mod range;
 mod rules;
@@ -15,6 +16,7 @@ use std::{error::Error, fmt};
 pub use builder::ConfigBuilder;
 pub use change::OptionChange;
 pub(crate) use conflict::SLOW_CALL_NOT_UNDER_TIMEOUT;
+pub(crate) use in_force::Origin;
 pub(crate) use rules::{Amount, Resolved, Rules, WindowSize};
 pub use table::Opt;
 pub(crate) use value::{BASIS_POINTS, MILLI, Nanos, SECOND};
@@ -39,13 +41,19 @@ pub struct Config {
     given: [Packed; Opt::SETTABLE.len()],
     /// A bit for each option that came from the `default` section of settings.
     filled: u32,
+    /// The same for the other sections.
+    overridden: u32,
     /// It was declared on a function without `timeout`, so there is none to replace.
     has_no_timeout: bool,
 }
 
 impl Config {
-    pub(crate) const DEFAULT: Self =
-        Self { given: [Packed::NONE; Opt::SETTABLE.len()], filled: 0, has_no_timeout: false };
+    pub(crate) const DEFAULT: Self = Self {
+        given: [Packed::NONE; Opt::SETTABLE.len()],
+        filled: 0,
+        overridden: 0,
+        has_no_timeout: false,
+    };
 
     pub(crate) const fn without_timeout(self) -> Self {
         Self { has_no_timeout: true, ..self }
@@ -62,8 +70,13 @@ impl Config {
             Ok(setting) => self.given[option as usize] = Packed::some(setting),
             Err(error) => return Err(error),
         }
-        self.filled &= !(1 << option as u32);
+        self.forget_origin(option);
         Ok(())
+    }
+
+    const fn forget_origin(&mut self, option: Opt) {
+        self.filled &= !option.bit();
+        self.overridden &= !option.bit();
     }
 
     /// The amount that was given for an option, unless it was left out, off or automatic.
@@ -97,6 +110,10 @@ impl Config {
 }
 
 impl Opt {
+    const fn bit(self) -> u32 {
+        1 << self as u32
+    }
+
     const fn check(self, value: Value) -> Result<Setting, ConfigError> {
         match self.row().range.check(value) {
             Ok(setting) => Ok(setting),

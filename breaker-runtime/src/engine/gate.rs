@@ -11,11 +11,14 @@
 //! | `0010` | refuse until a deadline                   | the deadline       |
 //! | `0110` | refuse all but a probe's own calls        | the deadline       |
 //! | `0100` | refuse: forced open                       |                    |
+//! | `1100` | refuse: forced open until a deadline      | the deadline       |
 //! | `0000` | ask the machine                           |                    |
 
 use crate::config::{Amount, Nanos};
 use crate::environment::Environment;
-use crate::machine::{FastPath, Limit, Machine, Moment, Refusal, Role, Stamp, State, Ticket};
+use crate::machine::{
+    FastPath, Limit, Machine, Moment, Refusal, Role, Stamp, State, Ticket, Within,
+};
 use crate::sync::{AtomicU64, const_unless_loom};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
@@ -28,6 +31,7 @@ const KIND: u64 = 0b1111;
 const OPEN: u64 = 0b010;
 const PROBES_FULL: u64 = 0b110;
 const FORCED_OPEN: u64 = 0b100;
+const FORCED_OPEN_UNTIL: u64 = 0b1100;
 
 pub(super) struct Gate {
     word: AtomicU64,
@@ -134,9 +138,15 @@ impl Gate {
         })
     }
 
-    pub(super) fn are_probes_full(&self, environment: &Environment) -> bool {
+    /// The state in which to refuse the call, for the refusals that are too rare to inline.
+    pub(super) fn rare_refusal(&self, within: Within, environment: &Environment) -> Option<State> {
         let word = self.read();
-        word.0 & KIND == PROBES_FULL && environment.coarse_now_if_before(word.deadline()).is_some()
+        let state = match word.0 & KIND {
+            PROBES_FULL if within != Within::Trial => State::HalfOpen,
+            FORCED_OPEN_UNTIL => State::ForcedOpen,
+            _ => return None,
+        };
+        environment.coarse_now_if_before(word.deadline()).map(|_| state)
     }
 
     /// Whether this success can be counted without the lock. It must belong to the current period,
@@ -163,7 +173,7 @@ impl Gate {
     }
 
     /// Must be called under the lock.
-    pub(super) fn publish(&self, machine: &Machine) {
+    pub(super) fn publish(&self, machine: &Machine, fast_path: FastPath) {
         let is_given = matches!(machine.rules().hung_after, Some(Amount::Fixed(_)));
         update(&self.times_waits_exactly, is_given.into());
         let flag_with = |flag, cell: &AtomicU64, value: Option<u64>| {
@@ -173,7 +183,7 @@ impl Gate {
         let until_deadline = |kind, deadline: Moment| {
             deadline.0.checked_mul(1 << Stamp::LOW_BITS).map_or(ASK, |shifted| shifted | kind)
         };
-        let word = match machine.fast_path() {
+        let word = match fast_path {
             FastPath::Admit { stamp, slow_call, bucket_end, limit } => {
                 let review = limit.and_then(|limit| limit.review);
                 update(&self.review, review.unwrap_or(Moment::NEVER).0);
@@ -188,7 +198,8 @@ impl Gate {
                 until_deadline(OPEN, until)
             }
             FastPath::ProbesFull { until } => until_deadline(PROBES_FULL, until),
-            FastPath::ForcedOpen => FORCED_OPEN,
+            FastPath::ForcedOpen { until: None } => FORCED_OPEN,
+            FastPath::ForcedOpen { until: Some(until) } => until_deadline(FORCED_OPEN_UNTIL, until),
             FastPath::None => ASK,
         };
         update(&self.word, word);

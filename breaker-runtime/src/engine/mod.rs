@@ -7,6 +7,7 @@
 //! then decides just as if it had seen every call.
 
 mod counters;
+mod delivery;
 mod gate;
 mod slots;
 mod thread_index;
@@ -15,10 +16,11 @@ mod timings;
 use crate::config::Config;
 use crate::environment::Environment;
 use crate::machine::{
-    Change, Machine, Moment, Refusal, Role, Slowest, Stamp, State, Ticket, Within,
+    FastPath, Machine, Moment, Refusal, Role, Slowest, Stamp, State, Ticket, Within,
 };
 use crate::sync::{Mutex, const_unless_loom, unpoisoned};
 use counters::{Counters, LastSeen};
+pub(crate) use delivery::Pending;
 use gate::Gate;
 use slots::Slots;
 use std::{sync::atomic::Ordering::Relaxed, time::Duration};
@@ -43,8 +45,19 @@ pub(crate) struct Engine {
 struct Core {
     machine: Machine,
     last_seen: LastSeen,
-    /// Whether some thread is telling listeners. It goes on until the outbox is empty.
+    /// Whether some thread is telling listeners.
     delivering: bool,
+}
+
+impl Core {
+    /// Changes that nobody is delivering send every call to the machine, so that one of them will.
+    fn publish(&self, gate: &Gate) {
+        let is_behind = !self.delivering && !self.machine.outbox.is_empty();
+        gate.publish(
+            &self.machine,
+            if is_behind { FastPath::None } else { self.machine.fast_path() },
+        );
+    }
 }
 
 /// Why a thread takes a step. Only a thread that makes calls gets counters of its own.
@@ -144,11 +157,16 @@ impl Engine {
             .filter(|_| self.counters.count_rejection())
     }
 
-    /// Refuses, and counts the refusal, if every probe slot is taken. Not for a probe's own calls.
-    pub(crate) fn refuse_if_probes_full(&self) -> Option<Refusal> {
-        let is_refused =
-            self.gate.are_probes_full(&self.environment) && self.counters.count_rejection();
-        is_refused.then_some(Refusal::by_state(State::HalfOpen, 0))
+    /// The same, where every probe slot is taken or a force has an end.
+    pub(crate) fn refuse_rarely(&self, within: Within) -> Option<Refusal> {
+        let state = self.gate.rare_refusal(within, &self.environment)?;
+        self.counters.count_rejection().then_some(Refusal::by_state(state, 0))
+    }
+
+    #[inline(always)]
+    pub(crate) fn count_fallback(&self) {
+        let (timings, writers) = self.counters.timings();
+        timings.count_fallback(writers);
     }
 
     /// Counts a success, if that takes no lock, no clock and no shared write.
@@ -184,9 +202,15 @@ impl Engine {
 
     /// Brings the machine up to date and runs `act` on it. Also says whether there are changes to
     /// [`deliver`](Self::deliver). No listener runs, so this is safe under another lock.
-    pub(crate) fn step<T>(&self, access: Access, act: impl FnOnce(&mut Machine) -> T) -> (T, bool) {
+    pub(crate) fn step<T>(
+        &self,
+        access: Access,
+        act: impl FnOnce(&mut Machine) -> T,
+    ) -> (T, Option<Pending>) {
         let now = self.environment.now();
-        self.locked(|Core { machine, last_seen, .. }| {
+        self.locked(|core| {
+            let Core { machine, last_seen, .. } = core;
+            let changes_before = machine.outbox.pushed();
             // The counted calls ended before the window moved on, so they go in before time does.
             self.counters.fold(last_seen, machine);
             self.slots.fold(machine);
@@ -200,25 +224,11 @@ impl Engine {
             if self.timeout.load(Relaxed) != timeout {
                 self.timeout.store(timeout, Relaxed);
             }
-            self.gate.publish(machine);
-            (result, !machine.outbox.is_empty())
+            let caused = machine.outbox.pushed().saturating_sub(changes_before);
+            let pending = (!machine.outbox.is_empty()).then_some(Pending { caused });
+            core.publish(&self.gate);
+            (result, pending.filter(|_| !core.delivering))
         })
-    }
-
-    /// Passes the waiting changes to `tell`, outside the lock. If another thread, or a caller
-    /// further up this stack, is already delivering, this returns at once. That delivery passes on
-    /// the new changes too, which keeps them in order.
-    #[cold]
-    pub(crate) fn deliver(&self, tell: impl Fn(Change)) {
-        if self.locked(|core| std::mem::replace(&mut core.delivering, true)) {
-            return;
-        }
-        let next = |core: &mut Core| {
-            let change = core.machine.outbox.pop();
-            core.delivering = change.is_some();
-            change
-        };
-        std::iter::from_fn(|| self.locked(next)).for_each(tell);
     }
 
     #[inline]

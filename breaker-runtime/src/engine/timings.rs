@@ -1,4 +1,5 @@
-//! What the fast path learns of timed calls: how many are in flight, and how long successes take.
+//! What the fast path counts whatever the period: calls in flight, how long successes take, and
+//! fallbacks.
 
 use crate::config::Nanos;
 use crate::machine::{Machine, Slowest};
@@ -30,6 +31,7 @@ pub(super) struct Timings {
     successes: AtomicU64,
     total_latency: AtomicU64,
     slowest: [AtomicU64; Slowest::KEPT],
+    fallbacks: AtomicU64,
 }
 
 /// The sums of one [`Timings`] as of the last fold.
@@ -38,6 +40,7 @@ pub(super) struct TimingsSeen {
     in_flight: u64,
     successes: u64,
     total_latency: u64,
+    fallbacks: u64,
 }
 
 impl Timings {
@@ -48,6 +51,7 @@ impl Timings {
                 successes: AtomicU64::new(0),
                 total_latency: AtomicU64::new(0),
                 slowest: [AtomicU64::new(0), AtomicU64::new(0), AtomicU64::new(0), AtomicU64::new(0)],
+                fallbacks: AtomicU64::new(0),
             }
         }
     }
@@ -55,6 +59,11 @@ impl Timings {
     #[inline(always)]
     pub(super) fn add_in_flight(&self, calls: i64, writers: Writers) {
         writers.add(&self.in_flight, calls.cast_unsigned());
+    }
+
+    #[inline(always)]
+    pub(super) fn count_fallback(&self, writers: Writers) {
+        writers.add(&self.fallbacks, 1);
     }
 
     #[inline(always)]
@@ -69,6 +78,7 @@ impl Timings {
 
     pub(super) fn fold(&self, seen: &mut TimingsSeen, machine: &mut Machine) {
         machine.add_in_flight(growth(&self.in_flight, &mut seen.in_flight).cast_signed());
+        machine.totals.fallbacks += growth(&self.fallbacks, &mut seen.fallbacks);
         let successes = growth(&self.successes, &mut seen.successes);
         if successes > 0 {
             let total = growth(&self.total_latency, &mut seen.total_latency);

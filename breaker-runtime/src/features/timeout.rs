@@ -2,7 +2,7 @@
 
 use crate::breaker::Breaker;
 use crate::call::{Call, TimedOut};
-use crate::machine::{Ending, Outcome};
+use crate::machine::Ending;
 use std::{ops::Deref, time::Duration};
 pub use tokio::time::timeout;
 
@@ -16,12 +16,12 @@ impl<B: Deref<Target = Breaker>> Call<B> {
     /// Gives the verdict on a body that was dropped `after` this long.
     #[cold]
     pub fn time_out(&mut self, after: Duration) -> TimedOut {
-        self.time_out_as(Outcome::Failure, after)
+        self.time_out_as(Ending::TimedOut, after)
     }
 
-    pub(crate) fn time_out_as(&mut self, verdict: Outcome, after: Duration) -> TimedOut {
+    pub(crate) fn time_out_as(&mut self, ending: Ending, after: Duration) -> TimedOut {
         let name = self.breaker().shareable_name().clone();
-        self.finish(Ending::Finished(verdict));
+        self.finish(ending);
         TimedOut { name, after }
     }
 }

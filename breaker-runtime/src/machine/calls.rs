@@ -3,9 +3,11 @@
 use super::latency::{Dropped, Slowest};
 use super::trip::Sample;
 use super::{
-    Ending, Machine, Moment, Outcome, Phase, Refusal, Role, Stamp, State, Ticket, Within, nanos,
+    Ending, FailureKind, FailureRecord, Force, Machine, Moment, Outcome, Phase, Position, Refusal,
+    Role, Stamp, State, Ticket, Within, nanos,
 };
 use crate::config::{Amount, Nanos};
+use std::sync::Arc;
 
 impl Machine {
     /// `take_slot` takes a slot if fewer than its argument are held. It is called only under
@@ -49,7 +51,9 @@ impl Machine {
     /// The role in which the state allows a call now, if any.
     fn role_for(&mut self, within: Within) -> Option<Role> {
         match &mut self.phase {
-            Phase::Closed | Phase::ForcedClosed(_) => Some(Role::Ordinary),
+            Phase::Closed | Phase::Forced(Force { position: Position::Closed, .. }) => {
+                Some(Role::Ordinary)
+            }
             Phase::HalfOpen(_) | Phase::RampingUp(_) if within == Within::Trial => {
                 Some(Role::Nested)
             }
@@ -60,7 +64,7 @@ impl Machine {
                 let admits = |length: &u64| ramp.admits(*length, self.now);
                 self.rules.ramp_up.filter(admits).map(|_| Role::Ramp)
             }
-            Phase::Open { .. } | Phase::ForcedOpen(_) => None,
+            Phase::Open { .. } | Phase::Forced(_) => None,
         }
     }
 
@@ -69,7 +73,8 @@ impl Machine {
         Ticket::timed(Stamp::new(self.period, role), self.now)
     }
 
-    pub(crate) fn finish(&mut self, ticket: Ticket, ending: Ending) {
+    /// `text` is that of the call's error, if it is to be kept.
+    pub(crate) fn finish(&mut self, ticket: Ticket, ending: Ending, text: Option<Arc<str>>) {
         self.in_flight -= i64::from(ticket.timed_from().is_some());
         let is_probe = ticket.stamp.is(Role::Probe);
         if is_probe {
@@ -77,15 +82,17 @@ impl Machine {
         }
         let decides = ticket.stamp.period() == self.period && !ticket.stamp.is(Role::Shadow);
         let sample = self.judge(ticket, ending, decides);
-        let total = match (sample, ending) {
-            (Some(Sample { failed: true, .. }), _) => &mut self.totals.failures,
-            (Some(_), _) => &mut self.totals.successes,
-            (None, Ending::Dropped | Ending::Withdrawn) => &mut self.totals.cancelled,
-            (None, _) => &mut self.totals.ignored,
-        };
-        *total += 1;
+        match (sample, ending) {
+            (Some(Sample { failed: true, .. }), _) => self.totals.count_failure(kind_of(ending)),
+            (Some(_), _) => self.totals.successes += 1,
+            (None, Ending::Dropped | Ending::Withdrawn) => self.totals.cancelled += 1,
+            (None, _) => self.totals.ignored += 1,
+        }
         if !decides {
             return;
+        }
+        if sample.is_some_and(|it| it.failed || it.slow) {
+            self.last_failure = Some(FailureRecord { kind: kind_of(ending), at: self.now, text });
         }
         if let Some(Sample { failed, .. }) = sample {
             self.learn_latency(ticket, ending);
@@ -123,6 +130,7 @@ impl Machine {
             Ending::Finished(_) => {
                 sample(ending.is_failure() || (slow && self.rules.slow_rate.is_none()), slow)
             }
+            Ending::TimedOut | Ending::Panicked => sample(true, slow),
             Ending::BusinessError => sample(false, false),
             Ending::Dropped if slow => sample(true, true),
             Ending::Dropped => match self.judge_drop(ticket.waiting_since, decides) {
@@ -178,5 +186,16 @@ impl Machine {
             Ending::BusinessError => self.latency.record_answer(),
             _ => self.latency.close_batch(),
         }
+    }
+}
+
+/// What was wrong with a call that failed or was slow.
+fn kind_of(ending: Ending) -> FailureKind {
+    match ending {
+        Ending::TimedOut => FailureKind::TimedOut,
+        Ending::Panicked => FailureKind::Panicked,
+        Ending::Dropped => FailureKind::Hung,
+        _ if ending.is_failure() => FailureKind::Error,
+        _ => FailureKind::TooSlow,
     }
 }

@@ -1,62 +1,10 @@
-//! Steering the machine from outside, as an operator or a coordinator of many instances does.
+//! Changing the options, and the hooks for a coordinator of many instances.
 
-use super::recovery::Probes;
 use super::{Machine, Moment, Phase, Reason};
 use crate::config::Rules;
 use std::sync::Arc;
 
-/// Where an order came from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Source {
-    /// This process.
-    Local,
-    /// Another process, which gave it to every instance.
-    Remote,
-    /// This process, which gave it to every member of a group.
-    Group,
-}
-
-impl Source {
-    fn reason(self, if_local: Reason) -> Reason {
-        match self {
-            Self::Local | Self::Group => if_local,
-            Self::Remote => Reason::FleetOrder,
-        }
-    }
-}
-
 impl Machine {
-    pub(crate) fn force_open(&mut self, source: Source) {
-        self.begin_period(Phase::ForcedOpen(source), source.reason(Reason::Forced));
-    }
-
-    pub(crate) fn force_closed(&mut self, source: Source) {
-        self.close(Phase::ForcedClosed(source), source.reason(Reason::Forced));
-    }
-
-    pub(crate) fn forced_by(&self) -> Option<Source> {
-        match self.phase {
-            Phase::ForcedOpen(source) | Phase::ForcedClosed(source) => Some(source),
-            _ => None,
-        }
-    }
-
-    pub(crate) fn reset(&mut self, source: Source) {
-        self.resets += 1;
-        self.close(Phase::Closed, source.reason(Reason::Reset));
-        self.set_up_limiter(true);
-    }
-
-    pub(crate) fn resets(&self) -> u64 {
-        self.resets
-    }
-
-    pub(crate) fn probe_now(&mut self) {
-        if let Phase::Open { .. } = self.phase {
-            self.begin_period(Phase::HalfOpen(Probes::new(self.now)), Reason::ProbeNow);
-        }
-    }
-
     pub(crate) fn reconfigure(&mut self, rules: Arc<Rules>) {
         let old = Arc::clone(&self.rules);
         old.config.changes_to(&rules.config).for_each(|it| self.notify(Reason::Reconfigured(it)));
@@ -80,7 +28,7 @@ impl Machine {
 
     /// Makes later waits as long as if at least this many probes had failed.
     pub(crate) fn assume_failed_probes(&mut self, count: u32) {
-        self.outage.failed_probes = self.outage.failed_probes.max(count);
+        self.backoff.failed_probes = self.backoff.failed_probes.max(count);
     }
 
     /// With a lease, only one probe may be in flight, it must start before the lease ends, and its

@@ -5,10 +5,13 @@ use super::{Ending, Machine, Moment, Outcome, Phase, Role, Ticket};
 use crate::config::Amount;
 
 impl Machine {
-    /// A probe's future has had its first poll, so its time starts now.
-    pub(crate) fn restart_probe(&mut self, ticket: Ticket) -> Ticket {
-        self.unanswered.remove(ticket.started);
+    /// A timed call is only now about to begin, so the time since its admission is not its own.
+    pub(crate) fn restart(&mut self, ticket: Ticket) -> Ticket {
         let now = self.now;
+        if !ticket.stamp.is(Role::Probe) {
+            return Ticket { started: now, ..ticket };
+        }
+        self.unanswered.remove(ticket.started);
         if let Some(probes) = self.probes_of(ticket) {
             probes.restart(ticket.started, now);
             self.unanswered.push(now);
@@ -57,7 +60,7 @@ impl Machine {
     pub(crate) fn detach(&mut self, ticket: Ticket) -> Option<Ticket> {
         let answered = Ending::Finished(Outcome::Success);
         if self.is_slow(ticket) {
-            self.finish(ticket, answered);
+            self.finish(ticket, answered, None);
             return None;
         }
         self.in_flight -= i64::from(ticket.timed_from().is_some());

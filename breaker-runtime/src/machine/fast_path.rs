@@ -1,7 +1,7 @@
 //! What callers may do without asking the machine, and how the machine learns of it afterwards.
 
 use super::trip::Deferral;
-use super::{Machine, Moment, Phase, Slowest, Stamp, State};
+use super::{Machine, Moment, Phase, Position, Slowest, Stamp, State};
 use crate::config::Nanos;
 
 /// What every caller may do until the machine's next step.
@@ -19,8 +19,8 @@ pub(crate) enum FastPath {
     Open { since: Moment, until: Moment },
     /// Refuse the call, since every probe slot is taken. A probe's own calls are exempt.
     ProbesFull { until: Moment },
-    /// Refuse the call.
-    ForcedOpen,
+    /// Refuse the call, if the force has no end or has not reached it.
+    ForcedOpen { until: Option<Moment> },
     /// Ask the machine.
     None,
 }
@@ -39,27 +39,36 @@ impl Machine {
     pub(crate) fn fast_path(&self) -> FastPath {
         let rules = &self.rules;
         match self.phase {
-            Phase::Closed | Phase::ForcedClosed(_) => {
-                match self.trip.deferral(rules, self.context()) {
-                    Deferral::Allowed { until: bucket_end } => FastPath::Admit {
-                        stamp: self.ordinary_stamp(),
-                        slow_call: rules.slow_call,
-                        bucket_end,
-                        limit: rules.max_in_flight.map(|_| Limit {
-                            slots: self.limit().unwrap_or(u64::MAX),
-                            review: self.next_review(),
-                            is_shadow: rules.shadow,
-                        }),
-                    },
-                    Deferral::Forbidden => FastPath::None,
-                }
+            Phase::Closed => self.admission(None),
+            Phase::Forced(force) if force.position == Position::Open => {
+                FastPath::ForcedOpen { until: force.end() }
+            }
+            // No call may slip in between the end of this force and the return of a wider one.
+            Phase::Forced(force) if self.wider_force().is_none_or(|wider| wider == force) => {
+                self.admission(force.end())
             }
             Phase::Open { since, until } if !rules.shadow => FastPath::Open { since, until },
             Phase::HalfOpen(ref probes) if !rules.shadow => probes
                 .full_until(self.probe_slots(), self.probe_timeout())
                 .map_or(FastPath::None, |until| FastPath::ProbesFull { until }),
-            Phase::ForcedOpen(_) => FastPath::ForcedOpen,
             _ => FastPath::None,
+        }
+    }
+
+    fn admission(&self, force_end: Option<Moment>) -> FastPath {
+        let rules = &self.rules;
+        let Deferral::Allowed { until } = self.trip.deferral(rules, self.context()) else {
+            return FastPath::None;
+        };
+        FastPath::Admit {
+            stamp: self.ordinary_stamp(),
+            slow_call: rules.slow_call,
+            bucket_end: until.into_iter().chain(force_end).min(),
+            limit: rules.max_in_flight.map(|_| Limit {
+                slots: self.limit().unwrap_or(u64::MAX),
+                review: self.next_review(),
+                is_shadow: rules.shadow,
+            }),
         }
     }
 

@@ -1,13 +1,13 @@
 //! The machine offers a fast path wherever it can. Tests from outside cannot see this, since a
 //! missing fast path changes no decision.
 
-use super::{Ending, FastPath, Machine, Moment, Outcome, Source, Within};
+use super::{Ending, FastPath, Machine, Moment, Order, Outcome, Position, Source, Within};
 use crate::Config;
 use std::time::Duration;
 
 fn call(machine: &mut Machine, outcome: Outcome) {
     let ticket = machine.admit(Within::Nothing, |_| true).unwrap();
-    machine.finish(ticket, Ending::Finished(outcome));
+    machine.finish(ticket, Ending::Finished(outcome), None);
 }
 
 #[test]
@@ -39,6 +39,6 @@ fn each_state_offers_what_it_can() {
     it.admit(Within::Nothing, |_| true).unwrap();
     assert_eq!(it.fast_path(), FastPath::ProbesFull { until: Moment(130) });
 
-    it.force_open(Source::Local);
-    assert_eq!(it.fast_path(), FastPath::ForcedOpen);
+    it.obey(Order::force(Position::Open, None), Source::Local);
+    assert_eq!(it.fast_path(), FastPath::ForcedOpen { until: None });
 }

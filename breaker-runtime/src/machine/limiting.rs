@@ -2,7 +2,7 @@
 //! are held.
 
 use super::limit::{Counts, Limiter, Load};
-use super::{Machine, Moment, Phase, Reason};
+use super::{Machine, Moment, Phase, Reason, State};
 use crate::config::Amount;
 
 impl Machine {
@@ -14,7 +14,7 @@ impl Machine {
     /// The limit that is in force now.
     pub(super) fn limit(&self) -> Option<u64> {
         match (self.rules.max_in_flight?, &self.phase) {
-            (_, Phase::ForcedClosed(_)) => None,
+            _ if self.state() == State::ForcedClosed => None,
             (Amount::Fixed(limit), _) => Some(limit),
             // Probes are few already, and must not be kept out by calls that hang.
             (Amount::Auto, Phase::HalfOpen(_)) => None,

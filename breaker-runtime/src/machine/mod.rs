@@ -19,6 +19,7 @@ mod average;
 mod calls;
 mod control;
 mod deferred;
+mod failure;
 mod fast_path;
 #[cfg(test)]
 mod fast_path_tests;
@@ -26,6 +27,8 @@ mod latency;
 mod limit;
 mod limiting;
 mod moment;
+mod orders;
+mod outage;
 mod outbox;
 mod probing;
 mod reason;
@@ -36,17 +39,21 @@ mod ticket;
 mod trip;
 
 use crate::config::{Nanos, Rules};
+use failure::FailureRecord;
 use latency::Latency;
 use limit::Limiter;
+use outage::Onset;
 use outbox::Outbox;
-use recovery::{Outage, Probes, Ramp, Unanswered};
+use recovery::{Backoff, Probes, Ramp, Unanswered};
 use std::{sync::Arc, time::Duration};
 use trip::{Context, Trip};
 
-pub(crate) use control::Source;
+pub use failure::{Failure, FailureKind};
 pub(crate) use fast_path::{FastPath, Limit};
 pub(crate) use latency::Slowest;
-pub(crate) use moment::{Moment, nanos};
+pub(crate) use moment::{Moment, nanos, rounded};
+pub(crate) use orders::{Force, Order, Position, Source};
+pub use outage::Outage;
 pub(crate) use outbox::Change;
 pub use reason::Reason;
 pub use snapshot::Snapshot;
@@ -65,8 +72,7 @@ enum Phase {
     Open { since: Moment, until: Moment },
     HalfOpen(Box<Probes>),
     RampingUp(Ramp),
-    ForcedOpen(Source),
-    ForcedClosed(Source),
+    Forced(Force),
 }
 
 #[derive(Debug)]
@@ -86,14 +92,17 @@ pub(crate) struct Machine {
     /// It exists only if `max_in_flight` is automatic.
     limiter: Option<Box<Limiter>>,
     latency: Latency,
-    outage: Outage,
+    backoff: Backoff,
     unanswered: Unanswered,
     /// It is seeded from outside, so the machine stays a function of its inputs.
     rng: fastrand::Rng,
     /// See [`lease_probes`](Self::lease_probes).
     probe_lease: Option<Moment>,
-    /// How often [`reset`](Self::reset) was called.
-    resets: u64,
+    /// See [`wider_force`](Self::wider_force).
+    wider_force: Option<Box<Force>>,
+    last_failure: Option<FailureRecord>,
+    /// It exists during an outage.
+    onset: Option<Box<Onset>>,
     pub(crate) outbox: Outbox,
 }
 
@@ -111,11 +120,13 @@ impl Machine {
             slots_held: 0,
             limiter: None,
             latency: Latency::default(),
-            outage: Outage::begin(now, 0),
+            backoff: Backoff::begin(now, 0),
             unanswered: Unanswered::default(),
             rng: fastrand::Rng::with_seed(seed),
             probe_lease: None,
-            resets: 0,
+            wider_force: None,
+            last_failure: None,
+            onset: None,
             outbox: Outbox::default(),
         };
         machine.set_up_limiter(false);
@@ -134,6 +145,7 @@ impl Machine {
                 // The period goes on, so that the calls in flight still count.
                 self.enter(Phase::Closed, Reason::RampedUp);
             }
+            Phase::Forced(_) => self.end_force_if_due(),
             _ => {}
         }
     }
@@ -152,8 +164,7 @@ impl Machine {
             Phase::Open { .. } => State::Open,
             Phase::HalfOpen(_) => State::HalfOpen,
             Phase::RampingUp(_) => State::RampingUp,
-            Phase::ForcedOpen(_) => State::ForcedOpen,
-            Phase::ForcedClosed(_) => State::ForcedClosed,
+            Phase::Forced(force) => force.state(),
         }
     }
 
@@ -161,14 +172,30 @@ impl Machine {
         let mut snapshot = Snapshot {
             state: self.state(),
             retry_after: self.wait_left().map(Duration::from_nanos),
+            force_ends_in: self.force_left(),
+            outage: self.outage(),
+            last_failure: self.last_failure(),
             shadow: self.rules.shadow,
             in_flight: self.rules.max_in_flight.map_or(self.in_flight(), |_| self.slots_held),
             in_flight_limit: self.limit(),
             usual_latency: self.latency.usual().map(Duration::from_nanos),
-            ..self.totals.to_snapshot()
+            ..Snapshot::default()
         };
+        snapshot.set_totals(self.totals);
         self.trip.describe(&self.rules, self.context(), &mut snapshot);
         snapshot
+    }
+
+    fn outage(&self) -> Option<Outage> {
+        self.onset.as_ref().map(|onset| onset.as_of(self.now, &self.totals))
+    }
+
+    fn last_failure(&self) -> Option<Failure> {
+        self.last_failure.as_ref().map(|failure| failure.as_of(self.now))
+    }
+
+    fn force_left(&self) -> Option<Duration> {
+        self.force()?.end().map(|end| Duration::from_nanos(end.since(self.now)))
     }
 
     /// What is left of the wait, while open.
@@ -215,7 +242,7 @@ impl Machine {
 
     /// How long it would wait if it opened now, before `RetryAfter` and `jitter`.
     pub(crate) fn next_wait(&self) -> Nanos {
-        self.outage.wait(&self.rules, self.is_new())
+        self.backoff.wait(&self.rules, self.is_new())
     }
 
     fn open(&mut self, reason: Reason, retry_after: Nanos) {
@@ -223,10 +250,10 @@ impl Machine {
         if matches!(self.phase, Phase::Closed | Phase::RampingUp(_)) {
             self.tell_limiter_of_opening();
             let is_relapse = !self.is_new() && self.trip.most_calls_failed_since_closing();
-            let relapse = self.outage.relapsed(self.now).filter(|_| is_relapse);
-            self.outage = relapse.unwrap_or_else(|| Outage::begin(self.now, calls));
+            let relapse = self.backoff.relapsed(self.now).filter(|_| is_relapse);
+            self.backoff = relapse.unwrap_or_else(|| Backoff::begin(self.now, calls));
         }
-        self.outage.update_interval(self.now, calls);
+        self.backoff.update_interval(self.now, calls);
         let wait = recovery::lengthen(self.next_wait(), retry_after, &self.rules, &mut self.rng);
         self.open_until(self.now.plus(wait), reason);
     }
@@ -234,31 +261,37 @@ impl Machine {
     /// Opens on another instance's word, for as long as that instance says.
     pub(crate) fn follow(&mut self, until: Moment, reason: Reason) {
         if matches!(self.phase, Phase::Closed | Phase::RampingUp(_)) {
-            self.outage = Outage::begin(self.now, self.totals.calls());
+            self.backoff = Backoff::begin(self.now, self.totals.calls());
         }
         self.open_until(until, reason);
     }
 
     fn open_until(&mut self, until: Moment, reason: Reason) {
         self.totals.opened += 1;
+        if self.onset.is_none() {
+            let cause = self.last_failure.clone().filter(|_| reason.follows_a_failure());
+            self.onset = Some(Box::new(Onset { at: self.now, reason, cause, totals: self.totals }));
+        }
         self.begin_period(Phase::Open { since: self.now, until }, reason);
     }
 
     /// Ends an outage, by way of a ramp-up if there is to be one.
     pub(crate) fn recover(&mut self, reason: Reason) {
         let ramp = self.rules.ramp_up.map(|_| Phase::RampingUp(Ramp::new(self.now)));
-        let outage = self.outage.ended(self.now);
+        let backoff = self.backoff.ended(self.now);
         self.close(ramp.unwrap_or(Phase::Closed), reason);
         self.tell_limiter_of_closing();
-        self.outage = outage;
+        self.backoff = backoff;
     }
 
     /// Forgets the recent failures, and enters a phase in which calls run.
     fn close(&mut self, phase: Phase, reason: Reason) {
         self.trip.restart(&self.rules, self.now);
-        self.outage = Outage::begin(self.now, self.totals.calls());
+        self.backoff = Backoff::begin(self.now, self.totals.calls());
         self.unanswered = Unanswered::default();
+        // The event sums up the outage, so that is forgotten only afterwards.
         self.begin_period(phase, reason);
+        self.onset = None;
     }
 
     fn begin_period(&mut self, phase: Phase, reason: Reason) {
@@ -271,12 +304,24 @@ impl Machine {
         let from = self.state();
         self.phase = phase;
         if from != self.state() {
-            self.outbox.push(from, self.state(), reason);
+            self.report(from, reason);
         }
     }
 
     /// Tells listeners of something that does not change the state.
     pub(crate) fn notify(&mut self, reason: Reason) {
-        self.outbox.push(self.state(), self.state(), reason);
+        self.report(self.state(), reason);
+    }
+
+    fn report(&mut self, from: State, reason: Reason) {
+        self.outbox.push(Change {
+            from,
+            to: self.state(),
+            reason,
+            last_failure: self.last_failure().filter(|_| reason.follows_a_failure()),
+            wait: self.wait_left().map(Duration::from_nanos).or(self.force_left()),
+            outage: self.outage(),
+            is_shadow: self.rules.shadow,
+        });
     }
 }

@@ -1,6 +1,7 @@
 //! Time as the machine sees it: a number that it is handed.
 
-use crate::config::Nanos;
+use crate::config::{MILLI, Nanos};
+use std::time::Duration;
 
 /// Nanoseconds on a monotonic clock. All arithmetic saturates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,6 +24,14 @@ impl Moment {
 }
 
 /// A duration in nanoseconds. One of over 584 years saturates.
-pub(crate) fn nanos(duration: std::time::Duration) -> Nanos {
+pub(crate) fn nanos(duration: Duration) -> Nanos {
     duration.as_nanos().try_into().unwrap_or(Nanos::MAX)
+}
+
+/// A duration for people to read: up to the next millisecond, or past a minute to the second.
+pub(crate) fn rounded(duration: Duration) -> humantime::FormattedDuration {
+    humantime::format_duration(match duration.as_secs() {
+        seconds @ 60.. => Duration::from_secs(seconds),
+        _ => Duration::from_millis(nanos(duration).div_ceil(MILLI)),
+    })
 }

@@ -31,7 +31,7 @@ impl Machine {
         let Phase::HalfOpen(probes) = &mut self.phase else { return };
         probes.take_slot(self.now);
         self.unanswered.push(self.now);
-        self.outage.update_interval(self.now, self.totals.calls());
+        self.backoff.update_interval(self.now, self.totals.calls());
     }
 
     pub(super) fn finish_probe(
@@ -54,12 +54,12 @@ impl Machine {
 
     fn pass_probe(&mut self, good: u64) {
         self.totals.probes_succeeded += 1;
-        let needed = self.rules.successes.or(self.outage.successes_needed());
+        let needed = self.rules.successes.or(self.backoff.successes_needed());
         let reason = Reason::ProbeSucceeded { good, needed };
         if good < needed {
             return self.notify(reason);
         }
-        if self.outage.is_unconfirmed() {
+        if self.backoff.is_unconfirmed() {
             self.trip.record_false_alarm();
         }
         self.recover(reason);
@@ -67,7 +67,7 @@ impl Machine {
 
     fn fail_probe(&mut self, ticket: Ticket, retry_after: Nanos) {
         self.totals.probes_failed += 1;
-        self.outage.failed_probes = self.outage.failed_probes.saturating_add(1);
+        self.backoff.failed_probes = self.backoff.failed_probes.saturating_add(1);
         // Opening again would discard the verdict of the probe that has taken this one's slot, and
         // that probe has the later news.
         let is_replaced = self.rules.probe_timeout == Amount::Auto

@@ -94,8 +94,10 @@ pub enum Reason {
     },
     /// An automatic `max_in_flight` stopped limiting.
     LimitLifted,
-    /// `force_open` or `force_closed` was called.
+    /// `force_open` or `force_closed` was called, or one of their timed forms.
     Forced,
+    /// The time of a force ran out.
+    ForceEnded,
     /// `reset` was called.
     Reset,
     /// `probe_now` was called.
@@ -131,6 +133,21 @@ pub enum Reason {
     FleetLost,
     /// A message from the fleet was malformed, or of a newer version.
     FleetMessageSkipped,
+}
+
+impl Reason {
+    /// Whether one of the breaker's own calls has just failed or been slow.
+    pub(super) fn follows_a_failure(self) -> bool {
+        matches!(
+            self,
+            Self::Threshold { .. }
+                | Self::MostCallsFailed { .. }
+                | Self::Unanswered { .. }
+                | Self::FailureRate { .. }
+                | Self::SlowRate { .. }
+                | Self::ProbeFailed
+        )
+    }
 }
 
 impl fmt::Display for Reason {
@@ -184,6 +201,7 @@ impl fmt::Display for Reason {
             }
             Self::LimitLifted => f.write_str("the limit on calls in flight is lifted"),
             Self::Forced => f.write_str("forced by hand"),
+            Self::ForceEnded => f.write_str("the force ran out"),
             Self::Reset => f.write_str("reset by hand"),
             Self::ProbeNow => f.write_str("the wait was ended by hand"),
             Self::Reconfigured(change) => change.fmt(f),

@@ -1,6 +1,6 @@
 //! What a breaker reports about itself, and the table of its lifetime totals.
 
-use super::State;
+use super::{Failure, FailureKind, Outage, State};
 use std::{ops::AddAssign, time::Duration};
 
 /// One row of the table of totals, for the features that export them all.
@@ -10,13 +10,13 @@ pub(crate) struct Total {
     pub(crate) name: &'static str,
     /// What is counted, as one word and as a phrase. Several totals may share these.
     pub(crate) family: (&'static str, &'static str),
-    /// What tells it from the others in its family.
-    pub(crate) outcome: Option<&'static str>,
-    pub(crate) read: fn(&Snapshot) -> u64,
+    /// The label and the value that tell it from the others in its family.
+    pub(crate) label: Option<(&'static str, &'static str)>,
+    pub(crate) read: fn(&Totals) -> u64,
 }
 
 macro_rules! totals {
-    ($($(#[$doc:meta])* $name:ident: $family:expr, $outcome:expr;)*) => {
+    ($($(#[$doc:meta])* $name:ident: $family:expr, $label:expr;)*) => {
         /// A breaker at one moment.
         ///
         /// Every call that has ended is in exactly one of `successes`, `failures`, `ignored`,
@@ -30,6 +30,12 @@ macro_rules! totals {
             pub consecutive_failures: u64,
             /// The time to the next probe, while open.
             pub retry_after: Option<Duration>,
+            /// The time until a force ends, if it was given for a time.
+            pub force_ends_in: Option<Duration>,
+            /// The outage that it is in. Forcing it open neither begins nor ends one.
+            pub outage: Option<Outage>,
+            /// The last call that failed or was slow.
+            pub last_failure: Option<Failure>,
             /// Calls now in the window; 0 without a rate option.
             pub calls_in_window: u64,
             /// The failed share of the window, from 0 to 1; `None` while it holds no call.
@@ -63,7 +69,7 @@ macro_rules! totals {
 
         impl Total {
             pub(crate) const ALL: &[Self] = &[$(
-                Self { name: stringify!($name), family: $family, outcome: $outcome, read: |it| it.$name },
+                Self { name: stringify!($name), family: $family, label: $label, read: |it| it.$name },
             )*];
         }
 
@@ -73,10 +79,19 @@ macro_rules! totals {
             }
         }
 
+        impl Snapshot {
+            pub(crate) fn totals(&self) -> Totals {
+                Totals { $($name: self.$name,)* }
+            }
+
+            pub(crate) fn set_totals(&mut self, totals: Totals) {
+                $(self.$name = totals.$name;)*
+            }
+        }
+
         impl Totals {
-            /// A snapshot that holds nothing but these totals.
-            pub(crate) fn to_snapshot(self) -> Snapshot {
-                Snapshot { $($name: self.$name,)* ..Snapshot::default() }
+            pub(crate) fn since(&self, earlier: &Self) -> Self {
+                Self { $($name: self.$name.saturating_sub(earlier.$name),)* }
             }
         }
     };
@@ -87,28 +102,52 @@ impl Totals {
     pub(super) fn calls(&self) -> u64 {
         self.successes + self.failures + self.ignored + self.cancelled + self.rejected
     }
+
+    pub(super) fn count_failure(&mut self, kind: FailureKind) {
+        self.failures += 1;
+        *match kind {
+            FailureKind::Error => &mut self.errors,
+            FailureKind::TimedOut => &mut self.timed_out,
+            FailureKind::TooSlow => &mut self.too_slow,
+            FailureKind::Hung => &mut self.hung,
+            FailureKind::Panicked => &mut self.panicked,
+        } += 1;
+    }
 }
 
 const CALLS: (&str, &str) = ("calls", "Calls ended");
+const FAILURES: (&str, &str) = ("failures", "Calls failed");
 const PROBES: (&str, &str) = ("probes", "Probes judged");
 
 totals! {
     /// Calls that succeeded, or returned an error that `failure_if` passes over.
-    successes: CALLS, Some("success");
+    successes: CALLS, Some(("outcome", "success"));
     /// Calls that failed, panicked, hung, timed out or counted as failed for being slow.
-    failures: CALLS, Some("failure");
+    failures: CALLS, Some(("outcome", "failure"));
     /// Calls that said nothing about the dependency's health.
-    ignored: CALLS, Some("ignored");
+    ignored: CALLS, Some(("outcome", "ignored"));
     /// Calls that were dropped too early to count as hung.
-    cancelled: CALLS, Some("cancelled");
+    cancelled: CALLS, Some(("outcome", "cancelled"));
     /// Calls that were refused.
-    rejected: CALLS, Some("rejected");
+    rejected: CALLS, Some(("outcome", "rejected"));
+    /// The `failures` that were an error, or another value that was judged a failure.
+    errors: FAILURES, Some(("kind", FailureKind::Error.word()));
+    /// The `failures` that ran past their `timeout`.
+    timed_out: FAILURES, Some(("kind", FailureKind::TimedOut.word()));
+    /// The `failures` that succeeded, but took longer than `slow_call`.
+    too_slow: FAILURES, Some(("kind", FailureKind::TooSlow.word()));
+    /// The `failures` that were dropped after waiting too long.
+    hung: FAILURES, Some(("kind", FailureKind::Hung.word()));
+    /// The `failures` that panicked.
+    panicked: FAILURES, Some(("kind", FailureKind::Panicked.word()));
+    /// Refused or failed calls that the attribute's `fallback` answered.
+    fallbacks: ("fallbacks", "Calls that a fallback answered"), None;
     /// Calls that ran only because of `shadow`.
     would_reject: ("would_reject", "Calls that only shadow mode let through"), None;
     /// Times that it opened. A failed probe counts, and `force_open` does not.
     opened: ("opened", "Times opened"), None;
     /// Probes that counted towards closing.
-    probes_succeeded: PROBES, Some("success");
+    probes_succeeded: PROBES, Some(("outcome", "success"));
     /// Probes that failed or were slow.
-    probes_failed: PROBES, Some("failure");
+    probes_failed: PROBES, Some(("outcome", "failure"));
 }

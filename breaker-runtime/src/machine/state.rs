@@ -15,9 +15,9 @@ pub enum State {
     HalfOpen,
     /// Closed again, and admitting a rising share of calls.
     RampingUp,
-    /// Refuses every call until `reset`.
+    /// Refuses every call until `reset`, or until the force runs out.
     ForcedOpen,
-    /// Admits every call until `reset`.
+    /// Admits every call until `reset`, or until the force runs out.
     ForcedClosed,
 }
 

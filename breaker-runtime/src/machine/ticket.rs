@@ -35,6 +35,10 @@ pub enum Ending {
     /// It returned an error that `failure_if` passes over. That is a success, since the dependency
     /// answered, but one that is never slow and says nothing of the usual latency.
     BusinessError,
+    /// It ran past its `timeout`.
+    TimedOut,
+    /// Its body or its classifier panicked.
+    Panicked,
     /// Its caller gave up.
     Dropped,
     /// It was dropped in a way that says nothing: before its first poll, or by a server's client.
@@ -42,6 +46,7 @@ pub enum Ending {
 }
 
 impl Ending {
+    /// Whether it returned a value that is a failure.
     #[inline]
     pub(crate) fn is_failure(self) -> bool {
         matches!(self, Self::Finished(Outcome::Failure | Outcome::RetryAfter(_)))

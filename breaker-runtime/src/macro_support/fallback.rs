@@ -1,8 +1,9 @@
 //! Running a fallback.
 
-use crate::call::{BreakerError, Cause};
+use crate::breaker::Breaker;
+use crate::call::{BreakerError, Call, Cause};
 use crate::machine::Ending;
-use std::future::Pending;
+use std::{future::Pending, ops::Deref};
 
 /// What the fallback of an async function may return. `Later` is what is left to await.
 #[diagnostic::on_unimplemented(
@@ -29,6 +30,14 @@ impl<R, F: Future<Output = R>> Answer<R, F> for F {
     #[inline(always)]
     fn now_or_later(self) -> Result<R, F> {
         Err(self)
+    }
+}
+
+/// Under `fallback_on = "failure"`, counts the fallback if it is to answer a call that ended so.
+#[inline(always)]
+pub fn count_if_failed<B: Deref<Target = Breaker>>(call: &Call<B>, ending: Ending) {
+    if ending.is_failure() {
+        call.count_fallback();
     }
 }
 

@@ -9,6 +9,7 @@ mod verdict;
 
 pub use crate::breaker::{Breaker, Listing, Naming};
 pub use crate::call::{Always, BreakerError, Call, Cause, FailureIf, Judged, Rejected, Watched};
+pub use crate::call::{ErrorText, WithText};
 pub use crate::config::{Opt, Value};
 pub use crate::machine::Ending;
 pub use core::option::Option::{None, Some};

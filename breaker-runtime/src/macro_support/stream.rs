@@ -2,12 +2,13 @@
 
 use super::Returned;
 use crate::breaker::Handle;
-use crate::call::{Always, Call, Judged, Ongoing};
+use crate::call::{Call, Judged, Ongoing};
 use crate::machine::{Ending, Outcome};
 pub use futures_core::Stream;
 use pin_project_lite::pin_project;
 use std::marker::PhantomData;
 use std::pin::Pin;
+use std::sync::Arc;
 use std::task::{Context, Poll};
 
 /// A call that has returned well, and is kept to watch the stream that it returned.
@@ -15,26 +16,25 @@ pub type Kept = Option<Call<Handle>>;
 
 impl Call<Handle> {
     /// Gives any verdict but a success, which has to wait for the stream.
-    pub fn finish_or_keep(mut self, ending: Ending, kept: &mut Kept) {
+    pub fn finish_or_keep(mut self, ending: Ending, text: Option<Arc<str>>, kept: &mut Kept) {
         match ending {
             Ending::Finished(Outcome::Success) => *kept = Some(self),
-            _ => self.finish(ending),
+            _ => self.finish_with(ending, text),
         }
     }
 
-    /// Watches a stream that stands alone, where every error is a failure.
-    pub fn with_stream<S>(self, stream: S) -> Judged<S> {
-        Judged::new(stream, Ongoing::unanswered(self), Always)
-    }
-
-    /// The same under `failure_if`.
-    pub fn with_stream_if<T, E, S, F>(self, stream: S, failure_if: F) -> Judged<S, F>
-    where
-        S: Stream<Item = Result<T, E>>,
-        F: FnMut(&E) -> bool,
-    {
+    /// Watches a stream that stands alone.
+    pub fn with_stream<S, J>(self, stream: S, failure_if: J) -> Judged<S, J> {
         Judged::new(stream, Ongoing::unanswered(self), failure_if)
     }
+}
+
+/// Gives a `failure_if` closure its parameter's type, which is that of the stream's errors.
+pub fn for_errors_of<T, E, F: FnMut(&E) -> bool>(
+    _stream: &impl Stream<Item = Result<T, E>>,
+    failure_if: F,
+) -> F {
+    failure_if
 }
 
 /// Calls a closure, whose return type it thereby makes known.
@@ -81,8 +81,13 @@ boxed_streams!([] [Send] [Sync] [Send Sync]);
 
 impl<T, E, S: Stream<Item = Result<T, E>>, Outer> Returned<Result<S, Outer>> {
     /// Wraps an `impl Stream`.
-    pub fn watch_opaque(self, value: Result<S, Outer>, kept: Kept) -> Result<Judged<S>, Outer> {
-        Judged::inside(value, kept, Outcome::Success)
+    pub fn watch_opaque<J>(
+        self,
+        value: Result<S, Outer>,
+        kept: Kept,
+        judge: J,
+    ) -> Result<Judged<S, J>, Outer> {
+        Judged::inside(value, kept, Outcome::Success, judge)
     }
 }
 
@@ -91,25 +96,28 @@ where
     S: Stream<Item = Result<T, E>> + BoxedStream<Judged<S>>,
 {
     /// Wraps a boxed stream, and boxes it again.
-    pub fn watch_boxed(self, value: Result<S, Outer>, kept: Kept) -> Result<S, Outer> {
+    pub fn watch_boxed<J>(self, value: Result<S, Outer>, kept: Kept, judge: J) -> Result<S, Outer>
+    where
+        S: BoxedStream<Judged<S, J>>,
+    {
         if kept.is_none() {
             return value;
         }
-        self.watch_opaque(value, kept).map(S::from_stream)
+        self.watch_opaque(value, kept, judge).map(S::from_stream)
     }
 }
 
 /// Judges only the outer value.
 pub trait Unwatchable<R>: Sized {
     /// Leaves the value as it is.
-    fn watch_opaque(self, value: R, kept: Kept) -> R {
+    fn watch_opaque(self, value: R, kept: Kept, _judge: impl Sized) -> R {
         kept.into_iter().for_each(|mut call| call.finish(Ending::Finished(Outcome::Success)));
         value
     }
 
     /// The same.
-    fn watch_boxed(self, value: R, kept: Kept) -> R {
-        self.watch_opaque(value, kept)
+    fn watch_boxed(self, value: R, kept: Kept, judge: impl Sized) -> R {
+        self.watch_opaque(value, kept, judge)
     }
 }
 

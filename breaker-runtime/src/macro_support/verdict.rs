@@ -2,9 +2,9 @@
 //!
 //! The traits exist for their error messages.
 
-use crate::call::Rejected;
+use crate::call::{ErrorText, Rejected};
 use crate::machine::{Ending, Outcome};
-use std::marker::PhantomData;
+use std::{marker::PhantomData, sync::Arc};
 
 /// A `Result`, under any alias.
 #[diagnostic::on_unimplemented(
@@ -95,6 +95,15 @@ pub fn failure_if<R: Fallible<Error = E>, E>(
 #[inline(always)]
 pub fn classify<R>(value: &R, classify: impl FnOnce(&R) -> Outcome) -> Ending {
     Ending::Finished(classify(value))
+}
+
+/// The text that `error_text` keeps of a call that ended so.
+#[inline(always)]
+pub fn text_of<R: Fallible<Error = E>, E: ErrorText>(
+    value: &R,
+    ending: Ending,
+) -> Option<Arc<str>> {
+    value.error().filter(|_| ending.is_failure()).map(E::error_text)
 }
 
 /// Tells futures from other values, which `classify` alone would accept alike.

@@ -77,6 +77,7 @@ pub const WORDS: &[Word] = words! {
     map_err: Other, Call, "|why| MyError::Unavailable(why.to_string())", "error_mapper";
     fallback: Other, Call, "my_fallback", "fallback_method fallback_function";
     fallback_on: Other, Call, "\"failure\"", "";
+    error_text: Other, Call, "true", "";
     key: Other, Call, "host", "per partition";
     crate: Other, Anywhere, "my_runtime", "";
 };

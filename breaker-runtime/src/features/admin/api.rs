@@ -1,53 +1,48 @@
-//! The JSON routes.
+//! The documented JSON routes.
 
-use super::history::History;
-use super::view::{BreakerView, EventView, word};
+use super::subject::{NewKey, Subject};
+use super::view::{BreakerView, EventView, OptionView, count_states};
+use super::{Access, Admin, filter::Filter, problem::Problem, reading::Reading, screen};
 use crate::breaker::{self, Entry, Handle};
-use crate::features::lookup::{self, BadName};
-use crate::machine::State;
-use crate::machine::{Machine, Source};
-use axum::extract::{Query, rejection::QueryRejection};
+use crate::config::{Opt, Value};
+use crate::features::lookup::Shown;
+use crate::machine::{Order, Position, State};
+use axum::extract::{self, Query, rejection::QueryRejection};
 use axum::http::{HeaderValue, StatusCode, header};
-use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
-use axum::{Json, Router, middleware};
+use axum::{Json, Router, middleware, response::Response};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 const LARGEST_PAGE: usize = 1000;
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Access {
-    ReadOnly,
-    Control,
-}
+pub(super) type Shared = extract::State<Arc<Admin>>;
+pub(super) type Parameters<T> = Result<Query<T>, QueryRejection>;
 
-pub(super) fn routes<S: Clone + Send + Sync + 'static>(access: Access) -> Router<S> {
-    let history = Arc::new(History::start());
-    let events = move || std::future::ready(Json::<Vec<EventView>>(history.newest_first()));
+pub(super) fn routes<S: Clone + Send + Sync + 'static>(admin: Admin) -> Router<S> {
     let mut router = Router::new()
-        .route("/api/breakers", get(move |query| list(query, access)))
+        .route("/api/breakers", get(list))
         .route("/api/breaker", get(show))
-        .route("/api/events", get(events));
-    if access == Access::Control {
+        .route("/api/events", get(events))
+        .route("/api/screen", get(screen::show));
+    if admin.access == Access::Control {
         router = router
-            .route("/api/force-open", post(|query| act(query, Machine::force_open)))
-            .route("/api/force-closed", post(|query| act(query, Machine::force_closed)))
-            .route("/api/reset", post(|query| act(query, Machine::reset)));
+            .route("/api/force-open", post(|query| force(query, Position::Open)))
+            .route("/api/force-closed", post(|query| force(query, Position::Closed)))
+            .route("/api/reset", post(|query| steer(query, Order::Reset)))
+            .route("/api/probe-now", post(|query| steer(query, Order::ProbeNow)));
     }
-    router.layer(middleware::map_response(async |mut response: Response| {
+    let uncached = middleware::map_response(async |mut response: Response| {
         response.headers_mut().insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
         response
-    }))
+    });
+    router.layer(uncached).with_state(Arc::new(admin))
 }
-
-type Parameters<T> = Result<Query<T>, QueryRejection>;
 
 #[derive(Deserialize)]
 struct Selection {
     #[serde(default)]
-    filter: String,
+    filter: Filter,
     #[serde(default)]
     offset: usize,
     limit: Option<usize>,
@@ -62,27 +57,36 @@ struct Listing {
     breakers: Vec<BreakerView>,
 }
 
-async fn list(query: Parameters<Selection>, access: Access) -> Result<Json<Listing>, Problem> {
+async fn list(admin: Shared, query: Parameters<Selection>) -> Result<Json<Listing>, Problem> {
     let Query(Selection { filter, offset, limit }) = query?;
     let limit = limit.unwrap_or(100);
     if limit > LARGEST_PAGE {
         let message = format!("`limit` must be at most {LARGEST_PAGE}");
         return Err(Problem(StatusCode::BAD_REQUEST, message));
     }
-    let matching = breaker::unsorted().filter(|breaker| breaker.name().contains(&filter));
+    let matching = breaker::unsorted().filter(|breaker| filter.matches(breaker.name()));
     let mut rows: Vec<_> = matching.map(|breaker| (breaker.state(), breaker)).collect();
-    rows.sort_unstable_by(|a, b| order(a).cmp(&order(b)));
-    let mut states = BTreeMap::new();
-    for (state, _) in &rows {
-        *states.entry(word(*state)).or_default() += 1;
-    }
-    let breakers =
-        rows.iter().skip(offset).take(limit).map(|(_, it)| BreakerView::of(it)).collect();
-    Ok(Json(Listing { read_only: access == Access::ReadOnly, total: rows.len(), states, breakers }))
+    rows.sort_unstable_by(|a, b| troubled_first(a).cmp(&troubled_first(b)));
+    let view = |(_, it): &(_, Handle)| BreakerView::of(&Reading::of_breaker(it), admin.access);
+    Ok(Json(Listing {
+        read_only: admin.access == Access::ReadOnly,
+        total: rows.len(),
+        states: count_states(rows.iter().map(|(state, _)| *state)),
+        breakers: rows.iter().skip(offset).take(limit).map(view).collect(),
+    }))
 }
 
-fn order((state, breaker): &(State, Handle)) -> (bool, &str) {
+fn troubled_first((state, breaker): &(State, Handle)) -> (bool, &str) {
     (*state == State::Closed, breaker.name())
+}
+
+async fn events(
+    admin: Shared,
+    query: Parameters<Selection>,
+) -> Result<Json<Vec<EventView>>, Problem> {
+    let filter = &query?.filter;
+    let records = admin.history.latest(|name| filter.matches(name), |it| it.from != it.to);
+    Ok(Json(EventView::all(records, admin.access)))
 }
 
 #[derive(Deserialize)]
@@ -90,57 +94,66 @@ struct Target {
     name: String,
 }
 
-async fn show(query: Parameters<Target>) -> Result<Json<BreakerView>, Problem> {
-    let all: Vec<_> = breaker::unsorted().collect();
-    Ok(Json(BreakerView::of(lookup::only(&query?.name, &all)?)))
+/// A breaker with its options.
+#[derive(Serialize)]
+pub(super) struct Details {
+    #[serde(flatten)]
+    breaker: BreakerView,
+    /// For a key, the name of its keyed breaker.
+    key_of: Option<String>,
+    options: Vec<OptionView>,
 }
 
-/// An order may also name a key that has not been seen, or a keyed breaker for all its keys.
-async fn act(
-    query: Parameters<Target>,
-    order: fn(&mut Machine, Source),
-) -> Result<Json<BreakerView>, Problem> {
-    let (name, entries) = (&query?.name, breaker::entries());
-    let live: Vec<_> = entries.iter().flat_map(Entry::breakers).collect();
-    let breaker = match lookup::only(name, &live) {
-        Err(unknown @ BadName::Unknown { .. }) => {
-            let with_key = lookup::split_key(name);
-            match (lookup::only(with_key.map_or(name, |it| it.0), &entries), with_key) {
-                (Ok(Entry::Group(group)), Some((_, key))) => group.member(key).into(),
-                (Ok(Entry::Group(group)), None) => {
-                    group.order(order);
-                    return Ok(Json(BreakerView::of(&group.whole())));
-                }
-                (Err(ambiguous @ BadName::Ambiguous { .. }), _) => return Err(ambiguous.into()),
-                _ => return Err(unknown.into()),
+impl Details {
+    /// Also gives the reading that they were made from.
+    pub(super) fn of(subject: &Subject, access: Access) -> (Self, Reading) {
+        let (reading, breaker, declared, key_of) = match subject {
+            Subject::Declared(entry) => {
+                (Reading::of(entry), Entry::whole(entry), entry.declared_config(), None)
             }
-        }
-        found => found?.clone(),
-    };
-    breaker.control(|machine| order(machine, Source::Local));
-    Ok(Json(BreakerView::of(&breaker)))
-}
-
-pub(super) struct Problem(pub(super) StatusCode, pub(super) String);
-
-impl From<QueryRejection> for Problem {
-    fn from(rejection: QueryRejection) -> Self {
-        Self(rejection.status(), rejection.body_text())
-    }
-}
-
-impl From<BadName> for Problem {
-    fn from(bad: BadName) -> Self {
-        let status = match bad {
-            BadName::Unknown { .. } => StatusCode::NOT_FOUND,
-            BadName::Ambiguous { .. } => StatusCode::CONFLICT,
+            Subject::Key(group, key) => {
+                let key_of = Some(group.name().into());
+                (Reading::of_breaker(key), key.clone(), group.declared_config(), key_of)
+            }
         };
-        Self(status, bad.to_string())
+        let options = OptionView::all(&breaker.current_config(), declared);
+        (Self { breaker: BreakerView::of(&reading, access), key_of, options }, reading)
     }
 }
 
-impl IntoResponse for Problem {
-    fn into_response(self) -> Response {
-        (self.0, Json(BTreeMap::from([("error", self.1)]))).into_response()
-    }
+async fn show(admin: Shared, query: Parameters<Target>) -> Result<Json<Details>, Problem> {
+    Ok(Json(Details::of(&Subject::find(&query?.name, NewKey::Refuse)?, admin.access).0))
+}
+
+/// A misspelt `for` must not turn a timed force into a standing one.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Forcing {
+    name: String,
+    #[serde(rename = "for")]
+    time: Option<String>,
+}
+
+async fn force(query: Parameters<Forcing>, position: Position) -> Result<Json<Details>, Problem> {
+    let Query(Forcing { name, time }) = query?;
+    let time = time.as_deref().map(duration).transpose()?;
+    act(&name, Order::force(position, time))
+}
+
+/// It goes by the rules of the other durations, which `timeout` stands for here.
+fn duration(text: &str) -> Result<Duration, Problem> {
+    Opt::timeout.check_amount(Value::text(text)).map(Duration::from_nanos).map_err(|error| {
+        let sentence = error.sentence.replace("`timeout`", "`for`");
+        Problem(StatusCode::BAD_REQUEST, format!("{sentence}; it is {}", Shown(text)))
+    })
+}
+
+async fn steer(query: Parameters<Target>, order: Order) -> Result<Json<Details>, Problem> {
+    act(&query?.name, order)
+}
+
+fn act(name: &str, order: Order) -> Result<Json<Details>, Problem> {
+    let subject = Subject::find(name, NewKey::Create)?;
+    subject.order(order);
+    Ok(Json(Details::of(&subject, Access::Control).0))
 }

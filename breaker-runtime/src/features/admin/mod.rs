@@ -2,24 +2,31 @@
 //!
 //! ```
 //! let token = "a-long-random-secret";
-//! let app: axum::Router = axum::Router::new().nest("/breakers", breaker_runtime::admin::router(token)?);
+//! let app: axum::Router = axum::Router::new().nest_service("/breakers", breaker_runtime::admin::router(token)?);
 //! # Ok::<(), breaker_runtime::admin::BadToken>(())
 //! ```
+//!
+//! With `nest` in place of `nest_service`, axum does not pass on the path with a trailing slash.
 //!
 //! | Route | Gives |
 //! |---|---|
 //! | `GET /` | the page, which holds no data and asks for the token |
-//! | `GET /api/breakers?filter=&offset=&limit=` | up to 1,000 at a time (default 100), troubled ones first |
-//! | `GET /api/breaker?name=` | one breaker |
-//! | `GET /api/events` | the last 100 transitions since the router was made, newest first, without those of probing |
-//! | `POST /api/force-open?name=`, `/api/force-closed`, `/api/reset` | the breaker afterwards. The name may also be a key that has not been seen, or a keyed breaker for all its keys |
+//! | `GET /api/breakers?filter=&offset=&limit=` | up to 1,000 at a time (default 100), troubled ones first. A name must hold each word of `filter`, in any case |
+//! | `GET /api/breaker?name=` | one breaker, with its options and where each came from. A keyed breaker's own name sums up its keys |
+//! | `GET /api/events?filter=` | the last 100 transitions since the router was made, newest first, without those of probing; at most 8 are of any one key |
+//! | `POST /api/force-open?name=`, `/api/force-closed`, `/api/reset`, `/api/probe-now` | the breaker afterwards. A force takes a time too, as in `&for=10m`. The name may also be a key that has not been seen, or a keyed breaker for all its keys |
 //!
 //! Every `/api` route needs `Authorization: Bearer <token>`. An unknown name is a 404, and one that
 //! several breakers have is a 409. Errors come as `{"error": "..."}`. A name is a query parameter
 //! because a key may be `..`, or hold anything else that clients tidy out of a path.
 
 mod api;
+mod filter;
 mod history;
+mod problem;
+mod reading;
+mod screen;
+mod subject;
 mod view;
 
 use axum::extract::{Request, State};
@@ -27,8 +34,30 @@ use axum::http::{StatusCode, header};
 use axum::middleware::{self, Next};
 use axum::response::{Html, IntoResponse, Response};
 use axum::{Router, routing::get};
+use history::History;
+use problem::Problem;
 use std::{error::Error, fmt, sync::Arc};
 use subtle::ConstantTimeEq;
+use web_time::Instant;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Access {
+    ReadOnly,
+    Control,
+}
+
+/// What the routes of one router share.
+struct Admin {
+    access: Access,
+    history: History,
+    started: Instant,
+}
+
+impl Admin {
+    fn new(access: Access) -> Self {
+        Self { access, history: History::start(), started: Instant::now() }
+    }
+}
 
 /// The page and the API, with data and controls behind `token`. Serve it over TLS, or on a
 /// network that you trust with the token.
@@ -41,22 +70,31 @@ pub fn router<S: Clone + Send + Sync + 'static>(token: &str) -> Result<Router<S>
         return Err(BadToken(()));
     }
     let guard = middleware::from_fn_with_state(Arc::from(token), require_token);
-    Ok(with_page(api::routes(api::Access::Control).route_layer(guard)))
+    Ok(with_page(api::routes(Admin::new(Access::Control)).route_layer(guard)))
 }
 
 /// The page and the data **for anyone who can reach them**, names and keys included, with no
-/// token and no controls.
+/// token, no controls and no text of errors.
 pub fn read_only_router<S: Clone + Send + Sync + 'static>() -> Router<S> {
-    with_page(api::routes(api::Access::ReadOnly))
+    with_page(api::routes(Admin::new(Access::ReadOnly)))
 }
 
 fn with_page<S: Clone + Send + Sync + 'static>(api: Router<S>) -> Router<S> {
     const PAGE: &str = concat!(
-        include_str!("page.html"),
+        include_str!("page/index.html"),
         "<style>",
-        include_str!("page.css"),
+        include_str!("page/style.css"),
         "</style><script type=\"module\">",
-        include_str!("page.js"),
+        include_str!("page/dom.js"),
+        include_str!("page/words.js"),
+        include_str!("page/api.js"),
+        include_str!("page/places.js"),
+        include_str!("page/history.js"),
+        include_str!("page/chart.js"),
+        include_str!("page/overview.js"),
+        include_str!("page/details.js"),
+        include_str!("page/orders.js"),
+        include_str!("page/main.js"),
         "</script>",
     );
     const POLICY: &str = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; \
@@ -72,7 +110,7 @@ async fn require_token(State(token): State<Arc<str>>, request: Request, next: Ne
     if credentials.and_then(|it| it.split_once(' ')).is_some_and(is_right) {
         return next.run(request).await;
     }
-    let problem = api::Problem(StatusCode::UNAUTHORIZED, "the token is missing or wrong".into());
+    let problem = Problem(StatusCode::UNAUTHORIZED, "the token is missing or wrong".into());
     ([(header::WWW_AUTHENTICATE, "Bearer")], problem).into_response()
 }
 

@@ -4,7 +4,7 @@
 //! never reported back as a vote.
 
 use crate::config::{Nanos, Resolved, SECOND};
-use crate::machine::{Machine, Moment, Reason, Source, State};
+use crate::machine::{Machine, Moment, Order, Position, Reason, Source, State};
 
 /// How long a half-open breaker keeps voting without a probe, unless `open_for` is longer.
 /// Otherwise idle instances that failed days apart would add up to a quorum.
@@ -64,8 +64,6 @@ pub(super) enum Command {
 pub(super) struct Remote {
     /// The machine's count of openings, if the fleet caused the last one.
     opened_count: Option<u64>,
-    /// The machine's count of resets when the last fleet-wide force arrived.
-    reset_count: Option<u64>,
 }
 
 impl Remote {
@@ -85,7 +83,7 @@ impl Remote {
             state,
             votes: has_evidence && !self.only_follows(machine) && !rules.shadow,
             is_probing,
-            holds_fleet_force: self.reset_count == Some(machine.resets()),
+            holds_fleet_force: machine.wider_force().is_some(),
             wait: machine.wait_left().unwrap_or(if state == State::HalfOpen {
                 0
             } else {
@@ -134,14 +132,13 @@ impl Remote {
     }
 
     pub(super) fn apply_command(&mut self, machine: &mut Machine, command: Command) {
-        self.reset_count = (command != Command::Reset).then_some(machine.resets());
-        match (command, machine.state()) {
-            _ if machine.forced_by() == Some(Source::Local) => {}
-            (Command::ForceOpen, State::ForcedOpen)
-            | (Command::ForceClosed, State::ForcedClosed) => {}
-            (Command::ForceOpen, _) => machine.force_open(Source::Remote),
-            (Command::ForceClosed, _) => machine.force_closed(Source::Remote),
-            (Command::Reset, _) => machine.reset(Source::Remote),
+        let position = match command {
+            Command::ForceOpen => Position::Open,
+            Command::ForceClosed => Position::Closed,
+            Command::Reset => return machine.obey(Order::Reset, Source::Remote),
+        };
+        if machine.wider_force().is_none_or(|force| force.position != position) {
+            machine.obey(Order::force(position, None), Source::Remote);
         }
     }
 

@@ -1,7 +1,9 @@
 //! The machine's side of a fleet, at exact times. `tests/fleet` has the rest, against Redis.
 
 use super::remote::{Command, Outage, Remote, Verdicts};
-use crate::machine::{Ending, Machine, Moment, Outcome, Reason, Source, State, Within};
+use crate::machine::{
+    Ending, Machine, Moment, Order, Outcome, Position, Reason, Source, State, Within,
+};
 use crate::{Config, ConfigBuilder};
 use std::time::Duration;
 
@@ -17,7 +19,7 @@ fn outage(wait: u64, lease_until: u64) -> Outage {
 fn call(machine: &mut Machine, outcome: Outcome) -> bool {
     machine
         .admit(Within::Nothing, |_| true)
-        .map(|ticket| machine.finish(ticket, Ending::Finished(outcome)))
+        .map(|ticket| machine.finish(ticket, Ending::Finished(outcome), None))
         .is_ok()
 }
 
@@ -51,7 +53,7 @@ fn a_lease_allows_one_probe_at_a_time_until_a_verdict_or_its_end() {
     assert!(!fleet.status(&mut it).is_probing);
     let probe = it.admit(Within::Nothing, |_| true).unwrap();
     assert!(fleet.status(&mut it).is_probing && it.admit(Within::Nothing, |_| true).is_err());
-    it.finish(probe, Ending::Finished(Outcome::Ignored));
+    it.finish(probe, Ending::Finished(Outcome::Ignored), None);
     assert!(call(&mut it, Outcome::Success) && it.admit(Within::Nothing, |_| true).is_err());
 
     fleet.apply_outage(&mut it, outage(0, 10));
@@ -112,7 +114,7 @@ fn a_local_force_outranks_the_fleet_and_a_fleets_force_outlasts_the_fleet() {
     fleet.apply_command(&mut it, Command::ForceOpen);
     assert_eq!(it.ordinary_stamp(), period, "the same order again changes nothing");
 
-    it.force_open(Source::Local);
+    it.obey(Order::force(Position::Open, None), Source::Local);
     fleet.apply_command(&mut it, Command::Reset);
     fleet.apply_outage(&mut it, outage(0, 10));
     fleet.apply_recovery(&mut it);
@@ -125,7 +127,7 @@ fn a_notice_is_an_event_without_a_transition() {
     it.notify(Reason::FleetJoined);
     let told = it.outbox.pop().unwrap();
     assert_eq!(
-        (told.from, told.to, told.reason),
+        (told.0.from, told.0.to, told.0.reason),
         (State::Closed, State::Closed, Reason::FleetJoined)
     );
 }
@@ -153,10 +155,10 @@ fn an_idle_vote_lapses_unless_the_fleet_keeps_it_from_probing() {
 fn only_a_reset_lifts_a_fleets_force() {
     let mut it = machine(Config::builder());
     let mut fleet = Remote::default();
-    it.force_closed(Source::Local);
+    it.obey(Order::force(Position::Closed, None), Source::Local);
     fleet.apply_command(&mut it, Command::ForceOpen);
     assert!(fleet.status(&mut it).holds_fleet_force, "a local force only covers it");
-    it.reset(Source::Local);
-    it.force_closed(Source::Local);
+    it.obey(Order::Reset, Source::Local);
+    it.obey(Order::force(Position::Closed, None), Source::Local);
     assert!(!fleet.status(&mut it).holds_fleet_force);
 }

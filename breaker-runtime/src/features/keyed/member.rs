@@ -2,7 +2,7 @@
 
 use crate::breaker::Breaker;
 use crate::config::{Nanos, SECOND};
-use crate::machine::{Machine, Source};
+use crate::machine::{Force, Machine, Source};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::sync::atomic::{AtomicBool, AtomicU64, fence};
@@ -60,11 +60,12 @@ impl Member {
         fence(Acquire);
         let engine = &self.breaker.engine;
         let is_recent = |trouble| engine.environment.now().since(trouble) < ABANDONED_AFTER;
-        let worth = |machine: &Machine| match machine.forced_by() {
+        let stands = |force: &Force| engine.environment.now() < force.until;
+        let worth = |machine: &Machine| match machine.force().filter(stands).map(|it| it.source) {
             Some(Source::Group) => Worth::Healthy,
             Some(_) => Worth::Held,
             // It was reset on its own, and would come back forced.
-            None if are_all_forced => Worth::Held,
+            None if are_all_forced && machine.wider_force().is_none() => Worth::Held,
             None if machine.last_trouble().is_some_and(is_recent) => Worth::Troubled,
             None => Worth::Healthy,
         };

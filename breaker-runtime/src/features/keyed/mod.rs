@@ -9,11 +9,11 @@ mod table;
 use crate::breaker::{self, Breaker, Group, Name, Naming, Owner, Site};
 use crate::config::{Config, ConfigError, Opt, Value};
 use crate::environment::{Environment, SandboxCopy};
-use crate::machine::{Machine, Source, Totals};
+use crate::machine::{Order, Position, Totals};
 pub use key::SecretKey;
 use once_cell::sync::OnceCell;
 use std::fmt::{self, Display};
-use std::{panic::Location, sync::Arc};
+use std::{panic::Location, sync::Arc, time::Duration};
 use table::Table;
 
 /// A breaker for each key, so that one bad host or tenant does not block the healthy ones.
@@ -122,17 +122,27 @@ impl KeyedBreaker {
 
     /// [`Breaker::force_open`] for every key, present and future.
     pub fn force_open(&self) {
-        self.order(Machine::force_open);
+        self.order(Order::force(Position::Open, None));
+    }
+
+    /// [`Breaker::force_open_for`] for every key, present and future.
+    pub fn force_open_for(&self, time: Duration) {
+        self.order(Order::force(Position::Open, Some(time)));
     }
 
     /// [`Breaker::force_closed`] for every key, present and future.
     pub fn force_closed(&self) {
-        self.order(Machine::force_closed);
+        self.order(Order::force(Position::Closed, None));
+    }
+
+    /// [`Breaker::force_closed_for`] for every key, present and future.
+    pub fn force_closed_for(&self, time: Duration) {
+        self.order(Order::force(Position::Closed, Some(time)));
     }
 
     /// [`Breaker::reset`] for every key. It ends every force.
     pub fn reset(&self) {
-        self.order(Machine::reset);
+        self.order(Order::Reset);
     }
 
     fn shareable_name(&self) -> &Name {
@@ -199,7 +209,7 @@ impl Group for KeyedBreaker {
         self.with_table(|table| Arc::clone(&table.whole))
     }
 
-    fn order(&self, order: fn(&mut Machine, Source)) {
+    fn order(&self, order: Order) {
         self.with_table(|table| table.order(order));
         self.announce();
     }

@@ -6,8 +6,8 @@ use super::member::{Member, Worth};
 use crate::breaker::{Name, Owner, RetiredTotals};
 use crate::config::{Nanos, Rules, SECOND};
 use crate::engine::Access;
-use crate::machine::{Machine, Moment, Source, Totals};
-use crate::{Breaker, Config, Reason, State, sync::unpoisoned};
+use crate::machine::{Machine, Moment, Order, Source, Totals};
+use crate::{Breaker, Config, Reason, sync::unpoisoned};
 use foldhash::quality::RandomState;
 use papaya::Guard;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -104,11 +104,11 @@ impl Table {
     }
 
     /// Gives an order to every key, and tells nobody until [`announce`](Self::announce).
-    pub(super) fn order(&self, order: fn(&mut Machine, Source)) {
+    pub(super) fn order(&self, order: Order) {
         let index = self.index.pin();
         let _writes = unpoisoned(self.writes.lock());
         let members = index.values().map(|member| &member.breaker);
-        members.chain([&self.whole]).for_each(|it| quietly(it, |it| order(it, Source::Group)));
+        members.chain([&self.whole]).for_each(|it| quietly(it, |it| it.obey(order, Source::Group)));
     }
 
     /// Lets listeners hear of what has changed. No lock may be held.
@@ -167,7 +167,7 @@ impl Table {
     }
 
     fn register(&self, key: &Key, name: Name, writes: &mut WriteState) -> Arc<Breaker> {
-        let (shared, state) = quietly(&self.whole, |it| (Arc::clone(it.rules()), it.state()));
+        let (shared, force) = quietly(&self.whole, |it| (Arc::clone(it.rules()), it.force()));
         let rules = writes.rules.get(key).map_or(shared, Arc::clone);
         let (owner, environment) = (
             Owner::Group(Arc::clone(&self.retired)),
@@ -177,18 +177,12 @@ impl Table {
             Breaker::named(name, self.whole.site, owner, rules.config.clone(), environment);
         quietly(&breaker, |machine| {
             machine.take_rules(rules);
-            match state {
-                State::ForcedOpen => machine.force_open(Source::Group),
-                State::ForcedClosed => machine.force_closed(Source::Group),
-                _ => {}
-            }
-            // The force was announced when it was given.
-            machine.outbox = Default::default();
+            force.into_iter().for_each(|force| machine.inherit(force));
         });
 
         let (index, now) = (self.index.pin(), self.next_tick());
         let member = |key: &Key| index.get(key).expect("every queued key is in the index");
-        let are_all_forced = state != State::Closed;
+        let are_all_forced = force.is_some();
         let view = View { member, max_keys: self.max_keys, are_all_forced, now };
         let is_growing = writes.queue.len() < self.max_keys;
         while let Some((evicted, worth)) = writes.queue.evict(&view) {

@@ -76,8 +76,11 @@ where
             ready!(timer.poll(cx));
             let deadline = *deadline;
             let (mut call, caller) = this.stage.take();
-            let verdict = caller.unless_to_blame(Outcome::Failure);
-            return Poll::Ready(deadline.expire(this.policy, &mut call, verdict));
+            let ending = match caller.unless_to_blame(Outcome::Failure) {
+                Outcome::Failure => Ending::TimedOut,
+                excused => Ending::Finished(excused),
+            };
+            return Poll::Ready(deadline.expire(this.policy, &mut call, ending));
         };
         let result = result.map(P::response).map_err(P::error);
         Poll::Ready(match (this.policy.classify(&result), result) {

@@ -115,7 +115,7 @@ pub trait Deadline: Copy {
 
 /// A [`Deadline`] that the policy `P` can answer.
 pub trait Expire<P, T, E>: Deadline {
-    fn expire(self, policy: &P, call: &mut Call<Handle>, verdict: Outcome) -> Result<T, E>;
+    fn expire(self, policy: &P, call: &mut Call<Handle>, ending: Ending) -> Result<T, E>;
 }
 
 impl Deadline for () {
@@ -128,7 +128,7 @@ impl Deadline for () {
 }
 
 impl<P, T, E> Expire<P, T, E> for () {
-    fn expire(self, _: &P, _: &mut Call<Handle>, _: Outcome) -> Result<T, E> {
+    fn expire(self, _: &P, _: &mut Call<Handle>, _: Ending) -> Result<T, E> {
         unreachable!("its timer never fires")
     }
 }
@@ -148,7 +148,7 @@ impl Deadline for std::time::Duration {
 
 #[cfg(feature = "tokio")]
 impl<P: super::TimeoutPolicy<T, E>, T, E> Expire<P, T, E> for std::time::Duration {
-    fn expire(self, policy: &P, call: &mut Call<Handle>, verdict: Outcome) -> Result<T, E> {
-        policy.time_out(call.time_out_as(verdict, self))
+    fn expire(self, policy: &P, call: &mut Call<Handle>, ending: Ending) -> Result<T, E> {
+        policy.time_out(call.time_out_as(ending, self))
     }
 }

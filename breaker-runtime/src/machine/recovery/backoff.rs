@@ -1,4 +1,4 @@
-//! One outage, from its first opening through all its probes, and how long to wait between them.
+//! How long to wait between the probes of an outage.
 
 use crate::config::{Amount, BASIS_POINTS, MILLI, Nanos, Rules, SECOND};
 use crate::machine::Moment;
@@ -13,9 +13,9 @@ const LONGEST_RETRY_AFTER: Nanos = 5 * 60 * SECOND;
 const RELAPSE_WITHIN: Nanos = 60 * SECOND;
 const MOST_SUCCESSES: u64 = 5;
 
-/// The current outage, or else the last one.
+/// It belongs to the current outage, or else to the last one.
 #[derive(Debug)]
-pub(in crate::machine) struct Outage {
+pub(in crate::machine) struct Backoff {
     since: Moment,
     /// The breaker's count of calls at that time.
     calls_before: u64,
@@ -28,7 +28,7 @@ pub(in crate::machine) struct Outage {
     interval: Nanos,
 }
 
-impl Outage {
+impl Backoff {
     pub(in crate::machine) fn begin(now: Moment, calls: u64) -> Self {
         Self {
             since: now,

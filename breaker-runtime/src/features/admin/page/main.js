@@ -1,0 +1,98 @@
+// Which view is shown, and keeping it fresh. The view and the filter are in the URL.
+
+const REFRESH_MS = 1000;
+const STALE_MS = 3000;
+
+/** The last answer, when it was asked for, and what has gone wrong since. */
+let shown = null;
+let askedAt = performance.now();
+let trouble = null;
+let latestRefresh = 0;
+
+const parameter = (name) => new URLSearchParams(location.search).get(name);
+
+function linkTo(name) {
+  const filter = $("#filter").value;
+  return `${location.pathname}?${new URLSearchParams({ ...(name !== null && { name }), ...(filter && { filter }) })}`;
+}
+
+async function refresh() {
+  const mine = ++latestRefresh;
+  const asked = performance.now();
+  const name = parameter("name");
+  const keep = [...worstPlaces.namesToKeep(), ...rowPlaces.namesToKeep()];
+  const parameters = [["filter", $("#filter").value], ...keep.map((it) => ["keep", it])];
+  const answer = await request("GET", "screen", name === null ? parameters : [["name", name], ...parameters]).catch((error) => error);
+  if (mine !== latestRefresh) return;
+  trouble = answer instanceof Error ? answer : null;
+  if (!trouble) [shown, askedAt] = [answer, asked];
+  render();
+}
+
+function render() {
+  const needsToken = trouble?.status === 401;
+  $("#login").hidden = !needsToken;
+  setText($("#login-problem"), sessionStorage.breakerToken ? "That token is wrong." : "");
+  Object.assign($("#problem"), { hidden: !trouble || needsToken || !!shown, textContent: `Nothing to show: ${trouble?.message}.` });
+  $("main").hidden = !shown || needsToken;
+  showFreshness();
+  if (trouble) return;
+  const { breaker } = shown;
+  $("#summary").hidden = !!breaker;
+  $("#details").hidden = $("#figures").hidden = !breaker;
+  $("#listing").hidden = !!breaker && !breaker.keys;
+  $("#key-events").hidden = !breaker?.keys;
+  (breaker ? showDetails : showOverview)(shown);
+}
+
+function showFreshness() {
+  const age = performance.now() - askedAt;
+  const isStale = trouble?.status !== 401 && (age > STALE_MS || !!trouble);
+  document.body.classList.toggle("stale", isStale);
+  const cause = trouble?.message ?? "the server is not answering";
+  const stale = shown ? `This data is ${span(Math.max(age, 1000))} old: ${cause}` : `No data: ${cause}`;
+  setText($("#freshness"), isStale ? stale : $("main").hidden ? "" : `Live, as of ${clockTime(age)}`);
+}
+
+/** Nothing of the last view stays, so no control can act on a breaker that is no longer meant. */
+async function openView() {
+  takeTokenFromLink();
+  [shown, samples, askedAt] = [null, [], performance.now()];
+  $("dialog").close();
+  $("main").hidden = true;
+  $("#filter").value = parameter("filter") ?? "";
+  worstPlaces.clear();
+  rowPlaces.clear();
+  document.querySelectorAll("ol, .facts").forEach((list) => list.replaceChildren());
+  await refresh();
+}
+
+document.addEventListener("click", async (event) => {
+  const link = event.target.closest("a");
+  if (!link || event.defaultPrevented || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  history.pushState(null, "", link.href);
+  await openView();
+  scrollTo(0, 0);
+  $(shown?.breaker ? "#name" : "#home").focus();
+});
+addEventListener("popstate", openView);
+document.addEventListener("visibilitychange", () => document.hidden || refresh());
+
+$("#filter").oninput = () => {
+  history.replaceState(null, "", linkTo(parameter("name")));
+  rowPlaces.clear();
+  refresh();
+};
+$("#login").onsubmit = (event) => {
+  event.preventDefault();
+  sessionStorage.breakerToken = $("#token").value.trim();
+  refresh();
+};
+
+setInterval(showFreshness, 250);
+await openView();
+for (;;) {
+  await new Promise((resolve) => setTimeout(resolve, REFRESH_MS));
+  if (!document.hidden) await refresh();
+}

@@ -1,0 +1,26 @@
+// What is in trouble, and a row for each declared breaker.
+
+const worstPlaces = new Places($("#worst"), 3);
+const rowPlaces = new Places($("#rows"), 0);
+
+function showOverview({ list, history }) {
+  const { total, troubled, worst, rows, kept } = list;
+  const headline = troubled
+    ? `${number(troubled)} of ${count(total, "breaker")} ${troubled === 1 ? "needs" : "need"} a look`
+    : `${count(total, "breaker")}, and none in trouble`;
+  setText($("#headline"), headline);
+  $("#summary").dataset.tone = !troubled ? "good" : worst.some((it) => badgeOf(it)[1] === "bad") ? "bad" : badgeOf(worst[0])[1];
+  document.title = `${troubled ? `(${troubled}) ` : ""}Circuit breakers`;
+  worstPlaces.show(worst, [...rows, ...kept]);
+  showRows("All breakers", 100, list, rows.toSorted((a, b) => a.name.localeCompare(b.name)));
+  showHistory($("#history"), history);
+}
+
+function showRows(title, capacity, { matching, total, kept }, rows) {
+  setText($("#list-title"), title);
+  rowPlaces.capacity = capacity;
+  rowPlaces.show(rows, kept);
+  const more = matching - rowPlaces.rows.length;
+  const none = total ? "No name has all those words." : "There are none yet.";
+  setText($("#more"), !matching ? none : more > 0 ? `${number(more)} more. These are the worst; the filter finds any.` : "");
+}

@@ -1,0 +1,80 @@
+// How breakers and events are put into words.
+
+const STATES = {
+  closed: ["closed", "good"],
+  open: ["open", "bad"],
+  half_open: ["half-open", "warning"],
+  ramping_up: ["ramping up", "warning"],
+  forced_open: ["forced open", "bad"],
+  forced_closed: ["forced closed", "note"],
+};
+const FAILURES = {
+  error: "an error",
+  timed_out: "timed out",
+  too_slow: "too slow",
+  hung: "hung until its caller left",
+  panicked: "panicked",
+};
+
+const number = (value) => value.toLocaleString("en");
+const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
+const percent = (share) => `${Number((share * 100).toFixed(1))}%`;
+const joined = (...parts) => parts.filter(Boolean).join(" · ");
+const quoted = (name) => `“${name}”`;
+
+function span(milliseconds) {
+  if (milliseconds < 1000) return `${Number(milliseconds.toPrecision(3))} ms`;
+  const seconds = Math.round(milliseconds / 1000);
+  if (seconds < 120) return `${seconds} s`;
+  return seconds < 7200 ? `${Math.round(seconds / 60)} min` : `${Math.round(seconds / 3600)} h`;
+}
+
+function clockTime(millisecondsAgo) {
+  const then = new Date(Date.now() - millisecondsAgo);
+  return then.toDateString() === new Date().toDateString() ? then.toLocaleTimeString() : then.toLocaleString();
+}
+
+const failureText = (failure) => failure && FAILURES[failure.kind] + (failure.text ? `: ${failure.text}` : "");
+
+const refusals = ({ rejected, would_reject }, shadow) =>
+  shadow || would_reject ? `${number(rejected + would_reject)} would have been refused` : `${number(rejected)} refused`;
+
+/** The text and the tone of its badge. */
+function badgeOf({ state, shadow, troubled, keys }) {
+  if (shadow && ["open", "half_open"].includes(state)) return ["shadow: open", "note"];
+  if (state !== "closed" || !troubled) return STATES[state];
+  return keys ? [count(keys.troubled, "key"), shadow ? "note" : "warning"] : ["at its limit", "warning"];
+}
+
+function forceText({ state, force_ends_in_ms: left }) {
+  return state.startsWith("forced") && (left === null ? "until it is reset" : `for another ${span(left)}`);
+}
+
+/** Since when, in a few words. */
+function sinceText(breaker) {
+  const { outage, keys, shadow } = breaker;
+  if (keys?.troubled && !forceText(breaker)) return `${number(keys.troubled)} of ${count(keys.total, "key")} in trouble`;
+  if (outage) return joined(`for ${span(Math.max(outage.duration_ms, 1000))}`, refusals(outage, shadow));
+  const calls = breaker.successes + breaker.failures + breaker.ignored + breaker.cancelled + breaker.rejected;
+  return joined(keys && count(keys.total, "key"), count(calls, "call"), shadow && "shadow");
+}
+
+/** Why, in one line. */
+function whyText(breaker) {
+  const { outage, keys, last_failure: failure } = breaker;
+  if (forceText(breaker)) return `Forced ${forceText(breaker)}`;
+  if (keys?.worst) return joined(`Worst: ${keys.worst.name}`, sinceText(keys.worst), whyText(keys.worst));
+  if (outage) return joined(outage.reason, outage.cause && failureText(failure));
+  if (breaker.state === "closed" && breaker.troubled) return `${count(breaker.in_flight, "call")} in flight`;
+  if (failure) return `Last failure ${span(Math.max(failure.age_ms, 1000))} ago: ${failureText(failure)}`;
+  return `${count(breaker.failures, "failure")} so far`;
+}
+
+function eventText({ reason, last_failure, wait_ms, ended_outage: outage, to }) {
+  return joined(
+    reason,
+    failureText(last_failure),
+    wait_ms !== null && `${to === "open" ? "next probe in" : "for"} ${span(wait_ms)}`,
+    outage && `the outage lasted ${span(outage.duration_ms)}; ${refusals(outage)}`,
+  );
+}

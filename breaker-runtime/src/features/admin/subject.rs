@@ -1,0 +1,50 @@
+//! What a name in a request stands for.
+
+use crate::breaker::{self, Entry, GroupHandle, Handle};
+use crate::features::lookup::{self, BadName};
+use crate::machine::Order;
+
+pub(super) enum Subject {
+    Declared(Entry),
+    Key(GroupHandle, Handle),
+}
+
+/// What to do about a key that is not in its table.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum NewKey {
+    Refuse,
+    Create,
+}
+
+impl Subject {
+    pub(super) fn find(name: &str, new_key: NewKey) -> Result<Self, BadName> {
+        let entries = breaker::entries();
+        let unknown = match lookup::only(name, &entries) {
+            Err(unknown @ BadName::Unknown { .. }) => unknown,
+            found => return found.cloned().map(Self::Declared),
+        };
+        let is_its_group =
+            |it: &Entry| matches!(it, Entry::Group(_)) && key_in(name, it.name()).is_some();
+        let Some(parent) = entries.iter().find(|it| is_its_group(it)) else { return Err(unknown) };
+        let Entry::Group(group) = lookup::only(parent.name(), &entries)? else {
+            return Err(unknown);
+        };
+        // A long key is shown cut short, so a live one is found by its name and not by its text.
+        let live = group.members().into_iter().find(|member| member.name() == name);
+        let key = key_in(name, group.name()).filter(|_| new_key == NewKey::Create);
+        let member = live.or_else(|| key.map(|key| group.member(key))).ok_or(unknown)?;
+        Ok(Self::Key(group.clone(), member.into()))
+    }
+
+    pub(super) fn order(&self, order: Order) {
+        match self {
+            Self::Declared(Entry::Single(breaker)) | Self::Key(_, breaker) => breaker.order(order),
+            Self::Declared(Entry::Group(group)) => group.order(order),
+        }
+    }
+}
+
+/// The key in a name of the form `group[key]`.
+pub(super) fn key_in<'a>(name: &'a str, group: &str) -> Option<&'a str> {
+    name.strip_prefix(group)?.strip_prefix('[')?.strip_suffix(']')
+}

@@ -1,0 +1,113 @@
+//! Keeps each series counting up while the breakers behind it come and go.
+//!
+//! A recorder ignores a value below the one that it has, so a breaker that replaces another must
+//! count on from the other's totals.
+
+use super::{Series, named, recorders::Label};
+use crate::breaker::{Breaker, Name, OnRetire};
+use crate::{machine::Totals, sync::unpoisoned};
+use std::collections::BTreeMap;
+use std::sync::{Mutex, Weak};
+
+/// Past this many series whose breakers are gone, those are forgotten.
+const MOST_GONE: usize = 10_000;
+
+static LEDGER: Mutex<Ledger> =
+    Mutex::new(Ledger { accounts: BTreeMap::new(), live: 0, has_forgotten: false });
+
+inventory::submit!(OnRetire(keep_totals));
+
+/// How to bring a recorder's counters up to date.
+#[derive(Clone, Copy)]
+pub(super) enum Update<T> {
+    /// This also reaches a recorder that was installed late.
+    Absolute(T),
+    /// The recorder may hold counts that the ledger has forgotten.
+    Increment(T),
+}
+
+impl<T> Update<T> {
+    pub(super) fn map<U>(&self, convert: impl FnOnce(&T) -> U) -> Update<U> {
+        match self {
+            Self::Absolute(it) => Update::Absolute(convert(it)),
+            Self::Increment(it) => Update::Increment(convert(it)),
+        }
+    }
+}
+
+struct Ledger {
+    accounts: BTreeMap<Vec<Label>, Account>,
+    /// How many had a breaker when they were last published.
+    live: usize,
+    has_forgotten: bool,
+}
+
+#[derive(Default)]
+struct Account {
+    /// The totals of its breakers that are gone.
+    carried: Totals,
+    published: Totals,
+    /// See [`Series::member`].
+    member: Option<Weak<Breaker>>,
+    may_have_a_past: bool,
+    /// Whether the recorder has yet to hear the last of it.
+    is_open: bool,
+}
+
+impl Ledger {
+    fn open(&mut self, labels: Vec<Label>) -> &mut Account {
+        let new = Account { may_have_a_past: self.has_forgotten, ..Account::default() };
+        let account = self.accounts.entry(labels).or_insert(new);
+        account.is_open = true;
+        account
+    }
+}
+
+fn keep_totals(name: &Name, totals: Totals) {
+    let (labels, mut ledger) = (named(name), unpoisoned(LEDGER.lock()));
+    // Only publishing forgets, and a program need not ever publish.
+    if ledger.accounts.len() < ledger.live + 2 * MOST_GONE || ledger.accounts.contains_key(&labels)
+    {
+        ledger.open(labels).carried += totals;
+    }
+}
+
+/// Gives what to publish: the live series, and once more each that has gone, since that must not be
+/// left showing as open.
+pub(super) fn settle(
+    mut live: BTreeMap<Vec<Label>, Series>,
+) -> Vec<(Vec<Label>, Series, Update<Totals>)> {
+    let mut ledger = unpoisoned(LEDGER.lock());
+    ledger.live = live.len();
+    live.keys().for_each(|labels| _ = ledger.open(labels.clone()));
+    let open = ledger.accounts.iter_mut().filter(|(_, account)| account.is_open);
+    let updates = open.map(|(labels, account)| {
+        account.is_open = live.contains_key(labels);
+        let series = live.remove(labels).unwrap_or_default();
+        let update = account.update(&series);
+        (labels.clone(), series, update)
+    });
+    let updates = updates.collect();
+    if ledger.accounts.len() > ledger.live + MOST_GONE {
+        ledger.accounts.retain(|_, account| account.is_open);
+        ledger.has_forgotten = true;
+    }
+    updates
+}
+
+impl Account {
+    fn update(&mut self, series: &Series) -> Update<Totals> {
+        let address = |member: &Option<Weak<Breaker>>| member.as_ref().map(Weak::as_ptr);
+        if address(&self.member) != address(&series.member) {
+            (self.carried, self.member) = (self.published, series.member.clone());
+        }
+        let mut totals = self.carried;
+        totals += series.totals;
+        let growth = totals.since(&self.published);
+        self.published += growth;
+        match self.may_have_a_past {
+            true => Update::Increment(growth),
+            false => Update::Absolute(self.published),
+        }
+    }
+}
