@@ -1,12 +1,12 @@
 //! One instance: it calls the provider a hundred times a second, and prints each new state.
 
-use breaker_runtime::{Reason, circuit_breaker, fleet::Fleet};
+use breaker_runtime::{Breaker, Config, Reason, breaker, circuit_breaker, fleet::Fleet};
 use std::io::{self, Read, Write};
 use std::{net::TcpStream, thread, time::Duration};
 
-pub const OPEN_FOR: Duration = Duration::from_secs(1);
+static PROVIDER: &Breaker = breaker!(name = "provider");
 
-#[circuit_breaker(name = "provider", threshold = 3, open_for = OPEN_FOR)]
+#[circuit_breaker(breaker = PROVIDER)]
 fn call(provider: &mut TcpStream, number: u8) -> io::Result<()> {
     let mut is_up = [0];
     provider.write_all(&[number])?;
@@ -14,20 +14,25 @@ fn call(provider: &mut TcpStream, number: u8) -> io::Result<()> {
     if is_up == [1] { Ok(()) } else { Err(io::Error::other("the provider is down")) }
 }
 
-pub fn run(number: u8, provider: &str, redis: Option<&String>) -> anyhow::Result<()> {
-    let _reporting = breaker_runtime::subscribe(|event| match event.reason {
-        Reason::FleetJoined => println!("ready"),
+pub fn run(arguments: &[&str]) -> anyhow::Result<()> {
+    let &[number, provider, open_for, url, others] = arguments else {
+        anyhow::bail!("an instance takes five arguments");
+    };
+    let (number, mut provider) = (number.parse()?, TcpStream::connect(provider)?);
+    PROVIDER.reconfigure(Config::builder().open_for(open_for).build()?);
+    let _reporting = PROVIDER.subscribe(|event| match event.reason {
         Reason::FleetLost => println!("alone"),
         _ => println!("{}", event.to),
     });
-    let mut provider = TcpStream::connect(provider)?;
+    let other = |number| Breaker::new(format!("other {number}"), Config::default());
+    let others: Vec<_> = (0..others.parse::<u32>()?).map(other).collect();
 
-    // This line is all that sharing takes.
-    let fleet =
-        redis.map(|url| Fleet::builder(url, "example").share("provider").join()).transpose()?;
-    if fleet.is_none() {
-        println!("ready");
-    }
+    // This is all that sharing takes.
+    let builder = Fleet::builder(url, "example").share("provider");
+    let builder = others.iter().fold(builder, |builder, other| builder.share(other.name()));
+    let fleet = (!url.is_empty()).then(|| builder.join()).transpose()?;
+    fleet.iter().try_for_each(|fleet| fleet.wait_until_joined(Duration::from_secs(20)))?;
+    println!("ready");
 
     thread::spawn(move || {
         loop {

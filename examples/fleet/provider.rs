@@ -7,7 +7,8 @@ use std::{sync::Arc, thread};
 
 pub struct Provider {
     pub address: SocketAddr,
-    calls: AtomicU64,
+    successes: AtomicU64,
+    failures: AtomicU64,
     failing_below: AtomicU8,
 }
 
@@ -15,7 +16,12 @@ impl Provider {
     pub fn start() -> io::Result<Arc<Self>> {
         let listener = TcpListener::bind("127.0.0.1:0")?;
         let address = listener.local_addr()?;
-        let provider = Arc::new(Self { address, calls: 0.into(), failing_below: 0.into() });
+        let provider = Arc::new(Self {
+            address,
+            successes: 0.into(),
+            failures: 0.into(),
+            failing_below: 0.into(),
+        });
         let server = Arc::clone(&provider);
         thread::spawn(move || {
             for caller in listener.incoming().flatten() {
@@ -31,16 +37,21 @@ impl Provider {
         self.failing_below.store(instances, Relaxed);
     }
 
-    pub fn calls(&self) -> u64 {
-        self.calls.load(Relaxed)
+    pub fn successes(&self) -> u64 {
+        self.successes.load(Relaxed)
+    }
+
+    pub fn failures(&self) -> u64 {
+        self.failures.load(Relaxed)
     }
 
     fn answer(&self, mut caller: TcpStream) -> io::Result<()> {
         let mut number = [0];
         loop {
             caller.read_exact(&mut number)?;
-            self.calls.fetch_add(1, Relaxed);
-            caller.write_all(&[u8::from(number[0] >= self.failing_below.load(Relaxed))])?;
+            let is_up = number[0] >= self.failing_below.load(Relaxed);
+            if is_up { &self.successes } else { &self.failures }.fetch_add(1, Relaxed);
+            caller.write_all(&[is_up.into()])?;
         }
     }
 }

@@ -3,9 +3,13 @@
 use crate::instances::Process;
 use anyhow::{Context, ensure};
 use std::process::{Command, Stdio};
-use std::{net::TcpListener, time::Instant};
+use std::{
+    net::{SocketAddr, TcpListener},
+    time::Instant,
+};
 
 pub struct Redis {
+    pub address: SocketAddr,
     pub url: String,
     _process: Process,
 }
@@ -13,14 +17,15 @@ pub struct Redis {
 impl Redis {
     /// Instances keep trying until it answers, so there is no need to wait for it.
     pub fn start() -> anyhow::Result<Self> {
-        let port = TcpListener::bind("127.0.0.1:0")?.local_addr()?.port().to_string();
+        let address = TcpListener::bind("127.0.0.1:0")?.local_addr()?;
+        let port = address.port().to_string();
         let mut server = Command::new("redis-server");
         server.args(["--bind", "127.0.0.1", "--save", "", "--port", &port]).stdout(Stdio::null());
         let child = server.spawn().context(
             "this example starts its own redis-server; install it with \
              `sudo apt-get install redis-server` or `brew install redis`",
         )?;
-        Ok(Self { url: format!("redis://127.0.0.1:{port}"), _process: Process(child) })
+        Ok(Self { address, url: format!("redis://{address}"), _process: Process(child) })
     }
 
     /// Runs `work`, and describes the load meanwhile, for one instance and one second.

@@ -125,6 +125,8 @@ async fn it_shows_states_totals_and_rates_from_before_the_recorder_was_installed
     for (calls, is_seen_gone) in [(5, false), (1, true), (1, false)] {
         succeed(&tenants.get("a"), calls);
         metrics::publish_with_keys();
+        metrics::publish();
+        metrics::publish_with_keys();
         (0..3).for_each(|key| _ = tenants.get(&key));
         if is_seen_gone {
             metrics::publish_with_keys();

@@ -1,8 +1,10 @@
 //! The fleet, against a real `redis-server`, with each instance a process of its own.
 
+mod failover;
 mod joining;
-mod leases;
 mod orders;
 mod quorum;
+mod rights;
 mod support;
 mod trouble;
+mod turns;

@@ -16,6 +16,7 @@ fn a_mistake_is_refused_by_name_and_without_the_password() {
         (builder().share("payments").share("payments"), "shared already"),
         (builder().share("payments").quorum("0.25", 2), "`quorum` takes a percentage"),
         (builder().share("payments").quorum("25%", 0), "at least 1"),
+        (builder().share("payments").sentinel(&format!("{url}:port")), "a sentinel's URL is not"),
         (Fleet::builder("shop", &url).share("payments"), "the namespace takes"),
         (Fleet::builder(&format!("{url}:port"), "shop").share("payments"), "the Redis URL is not"),
     ] {
@@ -47,9 +48,35 @@ fn a_wrong_password_is_reported_and_never_shown() {
     let redis = Redis::start();
     let instance = [Instance::start(&redis.url().replace(PASSWORD, "wr0ng-secret"), "")];
     all_say(&instance, "status", "WRONGPASS");
+    let without = Instance::start(&redis.url().replace(PASSWORD, "").replace(":@", ""), "");
+    all_say(&[without], "status", "it needs a password");
     for question in ["status", "events", "order_open"] {
         assert!(!instance[0].ask(question).contains("wr0ng-secret"));
     }
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn waiting_to_join_keeps_a_restarted_instance_from_slipping_past_a_force() {
+    let redis = Redis::start();
+    redis.instances(1, "")[0].ask("order_open");
+    redis.signal("STOP");
+    let restarted = Instance::start(&redis.url(), "others=2500");
+    assert!(restarted.ask("joined 100").starts_with("Err"));
+    redis.signal("CONT");
+    assert_eq!([restarted.ask("joined 40000"), restarted.ask("call ok")], ["Ok(())", "false"]);
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_thousand_healthy_breakers_take_no_more_round_trips_than_one() {
+    let redis = Redis::start();
+    let fleet = redis.instances(1, "others=1000");
+    redis.say("CONFIG RESETSTAT");
+    let started = std::time::Instant::now();
+    throughout("it stays joined", || fleet[0].ask("status").starts_with("Ok"));
+    let (scripts, seconds) = (redis.calls_of("evalsha"), started.elapsed().as_secs() + 1);
+    assert!((1..=5 * seconds).contains(&scripts), "{scripts} in {seconds} s");
 }
 
 #[test]
@@ -79,9 +106,10 @@ fn tls_works_from_an_outside_crate_and_checks_the_certificate() {
     let mut url = String::new();
     let _redis = Redis::start_with(|port| {
         url = format!("rediss://:{PASSWORD}@127.0.0.1:{port}");
-        let options = ["--tls-port", &port.to_string(), "--tls-auth-clients", "no"];
-        let files = ["--tls-cert-file", &file("server"), "--tls-key-file", &file("server.key")];
-        options.into_iter().chain(files).map(String::from).collect()
+        let (certificate, key) = (file("server"), file("server.key"));
+        format!(
+            "tls-port {port}\ntls-auth-clients no\ntls-cert-file {certificate}\ntls-key-file {key}"
+        )
     });
 
     let without =

@@ -70,3 +70,74 @@ fn an_instance_that_missed_a_reset_does_not_bring_the_force_back() {
     come_to_be(&fleet, "closed");
     throughout("the reset stands", || are(&fleet, "closed"));
 }
+
+#[test]
+#[ignore = "needs redis-server"]
+fn an_instance_that_rejoins_after_a_reset_is_no_longer_forced() {
+    let redis = Redis::start();
+    let fleet = redis.instances(2, "");
+    fleet[0].ask("order_open");
+    come_to_be(&fleet, "forced open");
+    fleet[1].ask("leave");
+    assert_eq!([fleet[0].ask("order_reset"), fleet[0].ask("state")], ["Ok(())", "closed"]);
+    assert!(are(&fleet[1..], "forced open"));
+    fleet[1].ask("join");
+    come_to_be(&fleet, "closed");
+}
+
+/// Release 0.1 stores an order just so.
+const AS_RELEASED: &str =
+    "HSET breaker:v1:test:order:payments version 1767225600000 command force_open";
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_force_that_the_first_release_stored_holds_and_so_does_one_that_it_gives_unannounced() {
+    let redis = Redis::start();
+    let running = redis.instances(1, "");
+    redis.say(AS_RELEASED);
+    assert!(are(&redis.instances(1, ""), "forced open"));
+    come_to_be(&running, "forced open");
+    assert_eq!(redis.run::<i64>(&["TTL", "breaker:v1:test:order:payments"]), -1);
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_timed_force_outlasts_a_flush_ends_by_itself_and_stays_out_of_the_first_releases_key() {
+    let redis = Redis::start();
+    let released_command =
+        || redis.run::<Option<String>>(&["HGET", "breaker:v1:test:order:payments", "command"]);
+    let fleet = redis.instances(2, "");
+    assert_eq!(fleet[0].ask("order_open_for 3600000"), "Ok(())");
+    come_to_be(&fleet, "forced open");
+    redis.say("FLUSHALL");
+    come_to_be(&redis.instances(1, ""), "forced open");
+    assert_eq!(released_command(), None);
+
+    fleet[0].ask("order_open");
+    fleet[0].ask("order_open_for 1000");
+    assert_eq!(released_command().unwrap(), "reset", "the standing force is replaced");
+    all_say(&fleet[..1], "events", "closed: the force ran out");
+    come_to_be(&fleet, "closed");
+    // An instance of the first release puts back the force that it last saw.
+    redis.say(AS_RELEASED);
+    assert!(are(&redis.instances(1, ""), "closed"));
+    assert_eq!(released_command().unwrap(), "reset");
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn an_order_that_fails_says_whether_it_may_be_stored() {
+    let redis = Redis::start();
+    let fleet = redis.instances(1, "");
+    redis.say("SET breaker:v1:test:members:payments damaged");
+    assert!(fleet[0].ask("order_closed").contains("kind: Unconfirmed"));
+    redis.say("DEL breaker:v1:test:members:payments");
+    come_to_be(&fleet, "forced closed");
+
+    redis.signal("STOP");
+    all_say(&fleet, "status", "no answer in time");
+    assert!(fleet[0].ask("order_open").contains("the order was not stored"));
+    redis.signal("CONT");
+    all_say(&fleet, "status", "Ok");
+    throughout("it never takes effect", || are(&fleet, "forced closed"));
+}

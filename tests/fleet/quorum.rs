@@ -24,7 +24,7 @@ fn a_quarter_opens_the_rest_and_latecomers_but_fewer_open_only_themselves() {
 
 #[test]
 #[ignore = "needs redis-server"]
-fn votes_expire_and_hearsay_is_no_vote() {
+fn votes_expire_and_following_is_no_vote() {
     let redis = Redis::start();
     let mut fleet = redis.instances(5, "");
     tell(&fleet[..2], "call fail");
@@ -53,10 +53,37 @@ fn every_key_is_namespaced_versioned_and_expires() {
     tell(&fleet, "traffic fail");
     let keys = || redis.run::<Vec<String>>(&["KEYS", "*payments"]);
     eventually("all five kinds of key exist", || keys().len() == 5);
-    for key in keys() {
+    for key in redis.run::<Vec<String>>(&["KEYS", "*"]) {
         assert!(
             key.starts_with("breaker:v1:test:") && redis.run::<i64>(&["PTTL", &key]) > 0,
             "{key}"
         );
     }
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_zone_that_is_cut_off_opens_no_instance_whose_calls_succeed_and_holds_up_none_of_its_own() {
+    let redis = Redis::start();
+    let (cut_off, healthy) = (redis.instances(3, "open_for=200ms"), redis.instances(4, ""));
+    tell(&healthy, "call ok");
+    tell(&healthy[1..], "traffic ok");
+    tell(&cut_off, "traffic fail");
+    eventually("the votes reach a quorum, and the successes overrule it", || {
+        let record = ["HMGET", "breaker:v1:test:record:payments", "since", "down"];
+        matches!(redis.run::<[Option<u64>; 2]>(&record), [Some(1..), Some(0)])
+    });
+    let idle = redis.instances(1, "");
+    throughout("the others stay closed", || are(&healthy, "closed") && are(&idle, "closed"));
+    assert!(healthy.iter().all(|it| it.number("refused") == 0));
+    assert!(cut_off.iter().all(|it| it.number("wait") <= 200));
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_quorum_is_of_those_that_share_the_breaker() {
+    let redis = Redis::start();
+    let (fleet, _shadows) = (redis.instances(3, ""), redis.instances(9, "shadow=true"));
+    tell(&fleet[..2], "call fail");
+    all_say(&fleet[2..], "events", "open: 2 of 3 instances are open");
 }

@@ -12,18 +12,20 @@ fn without_redis_each_is_a_plain_local_breaker_and_then_rejoins() {
     ];
     for (break_it, mend_it) in troubles {
         let mut redis = Redis::start();
-        let fleet = redis.instances(3, "open_for=300ms");
-        tell(&fleet[..2], "call fail");
-        come_to_be(&fleet, "half-open");
+        let (voters, follower) = (redis.instances(2, "open_for=300ms"), redis.instances(1, ""));
+        tell(&voters, "traffic fail");
+        come_to_be(&follower, "open");
 
         break_it(&mut redis);
-        all_say(&fleet, "events", "lost the fleet, and deciding alone");
-        assert!(are(&fleet[..2], "half-open") && are(&fleet[2..], "closed"));
-        assert_eq!(fleet[0].ask("call fail"), "true", "it probes without a lease");
+        all_say(&follower, "events", "closed: lost the fleet, and deciding alone");
+        all_say(&voters, "events", "lost the fleet, and deciding alone");
+        throughout("each waits only its own time", || {
+            voters.iter().all(|it| it.number("wait") <= 300)
+        });
 
         mend_it(&mut redis);
-        all_say(&fleet[2..], "events", "closed: joined the fleet; open: 2 of");
-        eventually("the outage is shared again", || are(&fleet, "half-open"));
+        all_say(&follower, "events", "closed: joined the fleet");
+        eventually("they take turns again", || voters.iter().any(|it| it.number("wait") > 300));
     }
 }
 
@@ -56,12 +58,20 @@ fn a_few_sick_hosts_are_no_quorum_for_being_the_first_to_report_after_a_flush() 
 
 #[test]
 #[ignore = "needs redis-server"]
-fn news_gets_round_without_any_message() {
-    let redis = Redis::start();
-    redis.run::<()>(&["ACL", "SETUSER", "default", "-subscribe"]);
-    let fleet = redis.instances(3, "");
-    tell(&fleet[..2], "call fail");
-    come_to_be(&fleet, "open");
+fn a_listener_that_blocks_freezes_nothing() {
+    let mut redis = Redis::start();
+    let (fleet, stuck) = (redis.instances(2, ""), redis.instances(1, ""));
+    tell(&stuck, "block_listeners");
+    tell(&fleet, "call fail");
+    eventually("the fleet is down", || redis.is_down());
+    for (order, state) in [("order_open", "forced open"), ("order_reset", "closed")] {
+        throughout("its listener gets an event to block on", || !are(&fleet, "closed"));
+        fleet[0].ask(order);
+        come_to_be(&stuck, state);
+    }
+    redis.kill();
+    all_say(&stuck, "status", "Err");
+    assert_eq!([stuck[0].ask("call ok"), stuck[0].ask("leave")], ["true", "done"]);
 }
 
 #[test]
@@ -83,9 +93,9 @@ fn a_malformed_or_newer_message_is_skipped_and_reported() {
 fn malformed_data_leaves_it_alone_until_the_data_is_gone() {
     let redis = Redis::start();
     let fleet = redis.instances(1, "");
-    let (state, order) = ("breaker:v1:test:state:payments", "breaker:v1:test:order:payments");
+    let (record, order) = ("breaker:v1:test:record:payments", "breaker:v1:test:order:payments");
     for damage in
-        [&["SET", state, "not json"][..], &["HSET", order, "version", "5", "command", "dance"]]
+        [&["SET", record, "no hash"][..], &["HSET", order, "version", "5", "command", "dance"]]
     {
         redis.run::<()>(damage);
         all_say(&fleet, "status", "Err");
@@ -97,11 +107,11 @@ fn malformed_data_leaves_it_alone_until_the_data_is_gone() {
 
 #[test]
 #[ignore = "needs redis-server"]
-fn a_breaker_that_redis_refuses_neither_spins_nor_holds_up_the_others() {
+fn a_breaker_with_damaged_keys_neither_spins_nor_holds_up_the_others() {
     let redis = Redis::start();
-    redis.run::<()>(&["ACL", "SETUSER", "default", "resetkeys", "~*payments"]);
+    redis.run::<()>(&["SET", "breaker:v1:test:record:other 0", "damaged"]);
     let fleet = [(); 3].map(|()| Instance::start(&redis.url(), ""));
-    all_say(&fleet, "status", "permissions");
+    all_say(&fleet, "status", "other 0");
     tell(&fleet[..2], "call fail");
     come_to_be(&fleet, "open");
     assert_eq!(fleet[2].ask("events").matches("joined the fleet").count(), 1);

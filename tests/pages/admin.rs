@@ -5,7 +5,7 @@ use axum::Router;
 use breaker_runtime::settings::Settings;
 use breaker_runtime::testing::Sandbox;
 use breaker_runtime::{
-    Breaker, KeyedBreaker, State, admin, breaker, circuit_breaker, keyed_breaker,
+    Breaker, KeyedBreaker, Outcome, State, admin, breaker, circuit_breaker, keyed_breaker,
 };
 use reqwest::{Method, Url};
 use serde_json::{Value, json};
@@ -240,4 +240,27 @@ async fn no_number_of_keys_pushes_out_a_declared_breakers_history() {
     assert_eq!(json!([events[0]["to"], events[1]]), json!(["open", null]));
     let (_, events) = admin.ask("events", &[("filter", "hosts[8999]")]).await;
     assert_eq!(events[0]["to"], "open");
+}
+
+#[tokio::test]
+async fn todays_outage_ranks_above_yesterdays_which_nobody_calls_any_more() {
+    let admin = Admin::guarded().await;
+    (0..1000).for_each(|_| _ = attempt(&HOSTS.get("gone"), Outcome::Failure));
+    admin.sandbox.advance(3600 * SECOND);
+    (0..10).for_each(|_| _ = attempt(BILLING, Outcome::Failure));
+    HOSTS.get("forced").force_open();
+    let worst = async || admin.ask("screen", &[]).await.1["list"]["worst"][0]["name"].clone();
+    assert_eq!(worst().await, "billing");
+    (0..20).for_each(|_| _ = attempt(&HOSTS.get("forced"), Outcome::Success));
+    assert_eq!(worst().await, "hosts");
+}
+
+#[tokio::test]
+async fn the_shown_name_of_a_long_key_reaches_that_key_or_nothing() {
+    let admin = Admin::guarded().await;
+    let long = HOSTS.get(&"x".repeat(500));
+    admin.ask("force-open", &[("name", long.name())]).await;
+    assert_eq!(long.state(), State::ForcedOpen);
+    let evicted = format!("hosts[{}…0123456789abcdef]", "x".repeat(100));
+    assert_eq!(admin.ask("force-open", &[("name", &evicted)]).await.0, 404);
 }

@@ -103,7 +103,7 @@ async fn focus_and_selected_text_stay_and_the_keyboard_can_force_a_key() {
         browser.type_keys(&[Key::Tab]).await;
         browser
             .run(
-                "getSelection().selectAllChildren(document.querySelector('#rows .row:last-child'))",
+                "getSelection().selectAllChildren(document.querySelector('#rows .row:last-child .why'))",
             )
             .await;
         let held = browser.run(HELD).await;

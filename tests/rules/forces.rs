@@ -76,3 +76,17 @@ fn when_a_keys_own_force_ends_the_force_on_all_keys_is_back_at_once() {
     assert!(!attempt(&exempt, Outcome::Success));
     assert_eq!(exempt.state(), ForcedOpen);
 }
+
+#[test]
+fn a_keys_standing_force_outlasts_a_timed_one_on_all_keys() {
+    let sandbox = Sandbox::new();
+    let hosts = KeyedBreaker::with_max_keys("timed hosts", Config::default(), 1).unwrap();
+    let (_subscription, heard) = listen(|reason| reason == Reason::ForceEnded);
+    hosts.get("banned").force_open();
+    hosts.force_closed_for(MINUTE);
+    assert!(["banned", "a", "b"].iter().all(|key| attempt(&hosts.get(key), Outcome::Success)));
+    sandbox.advance(MINUTE);
+    assert_eq!(hosts.get("new").state(), Closed);
+    assert_eq!(heard(), ["timed hosts: the force ran out"]);
+    assert_eq!(hosts.get("banned").state(), ForcedOpen);
+}

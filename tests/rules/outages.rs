@@ -108,7 +108,14 @@ fn forcing_it_open_does_not_end_an_outage_and_a_shadow_one_refuses_nothing() {
     let outage = breaker.snapshot().outage.unwrap();
     assert_eq!((outage.rejected, outage.would_reject), (0, 2));
     breaker.reset();
-    assert!(events.try_iter().last().unwrap().to_string().ends_with("would have refused 2 calls"));
+    assert!(
+        events
+            .try_iter()
+            .last()
+            .unwrap()
+            .to_string()
+            .ends_with("refused 0 calls, and but for shadow 2 more")
+    );
 }
 
 #[test]

@@ -66,8 +66,8 @@ pub(crate) trait Group: Debug + Send + Sync {
     fn members(&self) -> Vec<Arc<Breaker>>;
     /// The totals of the members that are gone.
     fn retired(&self) -> Totals;
-    /// How many members were dropped though they were in trouble.
-    fn overflows(&self) -> u64;
+    /// How many members were dropped though they were in trouble, since this was last called.
+    fn take_overflows(&self) -> u64;
     /// The member for `key`, made now if there is none.
     fn member(&self, key: &str) -> Arc<Breaker>;
     /// A breaker that takes no calls, and holds what all the members share.

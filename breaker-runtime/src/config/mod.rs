@@ -17,7 +17,7 @@ pub use builder::ConfigBuilder;
 pub use change::OptionChange;
 pub(crate) use conflict::SLOW_CALL_NOT_UNDER_TIMEOUT;
 pub(crate) use in_force::Origin;
-pub(crate) use rules::{Amount, Resolved, Rules, WindowSize};
+pub(crate) use rules::{Amount, Rules, WindowSize};
 pub use table::Opt;
 pub(crate) use value::{BASIS_POINTS, MILLI, Nanos, SECOND};
 pub use value::{Count, Span, Value};

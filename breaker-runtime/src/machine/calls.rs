@@ -92,7 +92,9 @@ impl Machine {
             return;
         }
         if sample.is_some_and(|it| it.failed || it.slow) {
-            self.last_failure = Some(FailureRecord { kind: kind_of(ending), at: self.now, text });
+            let took = ticket.timed_from().map_or(0, |since| self.now.since(since));
+            self.last_failure =
+                Some(FailureRecord { kind: kind_of(ending), at: self.now, took, text });
         }
         if let Some(Sample { failed, .. }) = sample {
             self.learn_latency(ticket, ending);

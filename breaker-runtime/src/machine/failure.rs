@@ -1,6 +1,7 @@
 //! How calls fail.
 
 use super::Moment;
+use crate::config::Nanos;
 use std::{fmt, sync::Arc, time::Duration};
 
 /// The way in which a call failed.
@@ -69,6 +70,8 @@ impl fmt::Display for Failure {
 pub(super) struct FailureRecord {
     pub(super) kind: FailureKind,
     pub(super) at: Moment,
+    /// It is zero if the call was not timed.
+    pub(super) took: Nanos,
     pub(super) text: Option<Arc<str>>,
 }
 

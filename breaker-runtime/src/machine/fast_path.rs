@@ -43,13 +43,18 @@ impl Machine {
             Phase::Forced(force) if force.position == Position::Open => {
                 FastPath::ForcedOpen { until: force.end() }
             }
-            // No call may slip in between the end of this force and the return of a wider one.
-            Phase::Forced(force) if self.wider_force().is_none_or(|wider| wider == force) => {
+            // No call may slip in between the end of this force and the return of another.
+            Phase::Forced(force) if self.own_force().and(self.wider_force()).is_none() => {
                 self.admission(force.end())
             }
-            Phase::Open { since, until } if !rules.shadow => FastPath::Open { since, until },
+            Phase::Open { since, until } if !rules.shadow => {
+                FastPath::Open { since, until: until.max(self.hold.end()) }
+            }
+            Phase::HalfOpen(_) if !rules.shadow && self.now < self.hold.end() => {
+                FastPath::ProbesFull { until: self.hold.end() }
+            }
             Phase::HalfOpen(ref probes) if !rules.shadow => probes
-                .full_until(self.probe_slots(), self.probe_timeout())
+                .full_until(rules.probes, self.probe_timeout())
                 .map_or(FastPath::None, |until| FastPath::ProbesFull { until }),
             _ => FastPath::None,
         }

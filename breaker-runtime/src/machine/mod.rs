@@ -17,7 +17,6 @@
 
 mod average;
 mod calls;
-mod control;
 mod deferred;
 mod failure;
 mod fast_path;
@@ -30,8 +29,10 @@ mod moment;
 mod orders;
 mod outage;
 mod outbox;
+mod peers;
 mod probing;
 mod reason;
+mod reconfigure;
 mod recovery;
 mod snapshot;
 mod state;
@@ -42,8 +43,10 @@ use crate::config::{Nanos, Rules};
 use failure::FailureRecord;
 use latency::Latency;
 use limit::Limiter;
+use orders::Forces;
 use outage::Onset;
 use outbox::Outbox;
+use peers::Hold;
 use recovery::{Backoff, Probes, Ramp, Unanswered};
 use std::{sync::Arc, time::Duration};
 use trip::{Context, Trip};
@@ -55,6 +58,7 @@ pub(crate) use moment::{Moment, nanos, rounded};
 pub(crate) use orders::{Force, Order, Position, Source};
 pub use outage::Outage;
 pub(crate) use outbox::Change;
+pub(crate) use peers::Attempt;
 pub use reason::Reason;
 pub use snapshot::Snapshot;
 pub(crate) use snapshot::{Total, Totals};
@@ -96,10 +100,8 @@ pub(crate) struct Machine {
     unanswered: Unanswered,
     /// It is seeded from outside, so the machine stays a function of its inputs.
     rng: fastrand::Rng,
-    /// See [`lease_probes`](Self::lease_probes).
-    probe_lease: Option<Moment>,
-    /// See [`wider_force`](Self::wider_force).
-    wider_force: Option<Box<Force>>,
+    hold: Hold,
+    forces: Option<Box<Forces>>,
     last_failure: Option<FailureRecord>,
     /// It exists during an outage.
     onset: Option<Box<Onset>>,
@@ -123,8 +125,8 @@ impl Machine {
             backoff: Backoff::begin(now, 0),
             unanswered: Unanswered::default(),
             rng: fastrand::Rng::with_seed(seed),
-            probe_lease: None,
-            wider_force: None,
+            hold: Hold::None,
+            forces: None,
             last_failure: None,
             onset: None,
             outbox: Outbox::default(),
@@ -138,7 +140,7 @@ impl Machine {
         self.now = self.now.max(now);
         self.trip.advance(self.now);
         match &self.phase {
-            Phase::Open { until, .. } if self.now >= *until => {
+            Phase::Open { until, .. } if self.now >= self.hold.end().max(*until) => {
                 self.begin_period(Phase::HalfOpen(Probes::new(*until)), Reason::WaitOver);
             }
             Phase::RampingUp(ramp) if ramp.is_over(self.rules.ramp_up.unwrap_or(0), self.now) => {
@@ -173,6 +175,7 @@ impl Machine {
             state: self.state(),
             retry_after: self.wait_left().map(Duration::from_nanos),
             force_ends_in: self.force_left(),
+            force_so_far: self.force_so_far(),
             outage: self.outage(),
             last_failure: self.last_failure(),
             shadow: self.rules.shadow,
@@ -201,7 +204,7 @@ impl Machine {
     /// What is left of the wait, while open.
     pub(crate) fn wait_left(&self) -> Option<Nanos> {
         match self.phase {
-            Phase::Open { until, .. } => Some(until.since(self.now)),
+            Phase::Open { until, .. } => Some(until.max(self.hold.end()).since(self.now)),
             _ => None,
         }
     }
@@ -258,14 +261,6 @@ impl Machine {
         self.open_until(self.now.plus(wait), reason);
     }
 
-    /// Opens on another instance's word, for as long as that instance says.
-    pub(crate) fn follow(&mut self, until: Moment, reason: Reason) {
-        if matches!(self.phase, Phase::Closed | Phase::RampingUp(_)) {
-            self.backoff = Backoff::begin(self.now, self.totals.calls());
-        }
-        self.open_until(until, reason);
-    }
-
     fn open_until(&mut self, until: Moment, reason: Reason) {
         self.totals.opened += 1;
         if self.onset.is_none() {
@@ -289,6 +284,7 @@ impl Machine {
         self.trip.restart(&self.rules, self.now);
         self.backoff = Backoff::begin(self.now, self.totals.calls());
         self.unanswered = Unanswered::default();
+        self.hold = Hold::None;
         // The event sums up the outage, so that is forgotten only afterwards.
         self.begin_period(phase, reason);
         self.onset = None;

@@ -1,6 +1,5 @@
 //! What an operator can tell a breaker to do.
 
-use super::recovery::Probes;
 use super::{Machine, Moment, Phase, Reason, State, nanos};
 use crate::config::Nanos;
 use std::time::Duration;
@@ -67,6 +66,17 @@ impl Force {
     }
 }
 
+/// The forces that were given since the last reset. One holds the breaker, and when that runs out
+/// the other takes over.
+#[derive(Debug, Default)]
+pub(super) struct Forces {
+    own: Option<Force>,
+    /// It was given to the breaker's whole group or fleet.
+    wider: Option<Force>,
+    /// The total of refusals when the one that holds it began.
+    rejected_before: u64,
+}
+
 impl Machine {
     /// A local force outranks any order from another process.
     pub(crate) fn obey(&mut self, order: Order, source: Source) {
@@ -75,25 +85,23 @@ impl Machine {
         match order {
             Order::Force(position, time) => {
                 let force = Force { position, source, since: self.now, until: self.now.plus(time) };
-                if source != Source::Local {
-                    self.wider_force = Some(Box::new(force));
-                }
+                let forces = self.forces.get_or_insert_default();
+                *if source == Source::Local { &mut forces.own } else { &mut forces.wider } =
+                    Some(force);
                 if !is_outranked {
-                    self.hold(force, source.reason(Reason::Forced));
+                    self.enforce(force, source.reason(Reason::Forced));
                     self.end_force_if_due();
                 }
             }
             Order::Reset => {
-                self.wider_force = None;
+                self.forces.iter_mut().for_each(|forces| forces.wider = None);
                 if !is_outranked {
+                    self.forces = None;
                     self.close(Phase::Closed, source.reason(Reason::Reset));
                     self.set_up_limiter(true);
                 }
             }
-            Order::ProbeNow if self.state() == State::Open => {
-                self.begin_period(Phase::HalfOpen(Probes::new(self.now)), Reason::ProbeNow);
-            }
-            Order::ProbeNow => {}
+            Order::ProbeNow => self.end_wait(Reason::ProbeNow),
         }
     }
 
@@ -105,28 +113,40 @@ impl Machine {
         }
     }
 
+    /// Its own force, even if a wider one hides that.
+    pub(crate) fn own_force(&self) -> Option<Force> {
+        self.forces.as_ref()?.own.filter(|force| self.now < force.until)
+    }
+
     /// The force on its whole group or fleet, even if a force of its own hides that.
     pub(crate) fn wider_force(&self) -> Option<Force> {
-        self.wider_force.as_deref().copied().filter(|force| self.now < force.until)
+        self.forces.as_ref()?.wider.filter(|force| self.now < force.until)
+    }
+
+    /// How long the force has stood, and the calls that it has refused.
+    pub(super) fn force_so_far(&self) -> Option<(Duration, u64)> {
+        let refused = self.totals.rejected.saturating_sub(self.forces.as_ref()?.rejected_before);
+        Some((Duration::from_nanos(self.now.since(self.force()?.since)), refused))
     }
 
     /// Takes on a force that was given to its group before it existed.
     pub(crate) fn inherit(&mut self, force: Force) {
-        self.wider_force = Some(Box::new(force));
+        self.forces.get_or_insert_default().wider = Some(force);
         self.phase = Phase::Forced(force);
     }
 
     pub(super) fn end_force_if_due(&mut self) {
         if self.force().is_some_and(|force| self.now >= force.until) {
-            match self.wider_force() {
-                Some(wider) => self.hold(wider, Reason::ForceEnded),
+            match self.own_force().or(self.wider_force()) {
+                Some(other) => self.enforce(other, Reason::ForceEnded),
                 None => self.close(Phase::Closed, Reason::ForceEnded),
             }
         }
     }
 
-    fn hold(&mut self, force: Force, reason: Reason) {
+    fn enforce(&mut self, force: Force, reason: Reason) {
         let before = self.force();
+        self.forces.get_or_insert_default().rejected_before = self.totals.rejected;
         match force.position {
             Position::Open => self.begin_period(Phase::Forced(force), reason),
             Position::Closed => self.close(Phase::Forced(force), reason),

@@ -26,11 +26,16 @@ impl fmt::Display for Outage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "it lasted {}, began with {}", rounded(self.duration), self.reason)?;
         self.cause.iter().try_for_each(|cause| write!(f, " ({cause})"))?;
-        let (verb, calls) = match self.would_reject {
-            0 => ("refused", self.rejected),
-            would_reject => ("would have refused", self.rejected + would_reject),
-        };
-        write!(f, " and {verb} {calls} call{}", if calls == 1 { "" } else { "s" })
+        write!(
+            f,
+            " and refused {} call{}",
+            self.rejected,
+            if self.rejected == 1 { "" } else { "s" }
+        )?;
+        match self.would_reject {
+            0 => Ok(()),
+            more => write!(f, ", and but for shadow {more} more"),
+        }
     }
 }
 

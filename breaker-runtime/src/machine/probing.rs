@@ -1,12 +1,12 @@
 //! What the machine does while half-open.
 
 use super::trip::Sample;
-use super::{Machine, Phase, Reason, Ticket};
+use super::{Hold, Machine, Phase, Reason, Ticket};
 use crate::config::{Amount, Nanos};
 
 impl Machine {
     pub(super) fn probe_slots(&self) -> u64 {
-        self.probe_lease.map_or(self.rules.probes, |until| u64::from(self.now < until))
+        if self.now < self.hold.end() { 0 } else { self.rules.probes }
     }
 
     /// How long a probe holds its slot.
@@ -30,6 +30,7 @@ impl Machine {
     pub(super) fn begin_probe(&mut self) {
         let Phase::HalfOpen(probes) = &mut self.phase else { return };
         probes.take_slot(self.now);
+        self.hold = Hold::None;
         self.unanswered.push(self.now);
         self.backoff.update_interval(self.now, self.totals.calls());
     }
@@ -43,8 +44,6 @@ impl Machine {
         let Phase::HalfOpen(probes) = &mut self.phase else { return };
         probes.release(ticket.started);
         let Some(sample) = sample else { return };
-        // A lease allows one verdict, so it ends now.
-        self.probe_lease = self.probe_lease.map(|_| self.now);
         let has_failed = sample.failed || sample.slow;
         probes.good = if has_failed { 0 } else { probes.good + 1 };
         let good = probes.good;
@@ -54,6 +53,7 @@ impl Machine {
 
     fn pass_probe(&mut self, good: u64) {
         self.totals.probes_succeeded += 1;
+        self.hold = Hold::None;
         let needed = self.rules.successes.or(self.backoff.successes_needed());
         let reason = Reason::ProbeSucceeded { good, needed };
         if good < needed {

@@ -121,7 +121,7 @@ pub enum Reason {
         /// Live instances.
         instances: u64,
     },
-    /// A probe somewhere in the fleet succeeded.
+    /// Another instance has reached the dependency.
     FleetRecovered,
     /// Too few instances of the fleet are still open to make a quorum.
     FleetQuorumLost,
@@ -217,7 +217,7 @@ impl fmt::Display for Reason {
             Self::FleetOpen { votes, instances } => {
                 write!(f, "{votes} of {instances} instances are open")
             }
-            Self::FleetRecovered => f.write_str("a probe in the fleet succeeded"),
+            Self::FleetRecovered => f.write_str("a call in the fleet succeeded"),
             Self::FleetQuorumLost => f.write_str("too few instances are still open"),
             Self::FleetOrder => f.write_str("ordered for the whole fleet"),
             Self::FleetJoined => f.write_str("joined the fleet"),

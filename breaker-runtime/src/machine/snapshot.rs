@@ -32,6 +32,8 @@ macro_rules! totals {
             pub retry_after: Option<Duration>,
             /// The time until a force ends, if it was given for a time.
             pub force_ends_in: Option<Duration>,
+            /// How long a force has stood, and the calls that it has refused.
+            pub(crate) force_so_far: Option<(Duration, u64)>,
             /// The outage that it is in. Forcing it open neither begins nor ends one.
             pub outage: Option<Outage>,
             /// The last call that failed or was slow.
@@ -99,7 +101,7 @@ macro_rules! totals {
 
 impl Totals {
     /// How many calls have ended, in whatever way.
-    pub(super) fn calls(&self) -> u64 {
+    pub(crate) fn calls(&self) -> u64 {
         self.successes + self.failures + self.ignored + self.cancelled + self.rejected
     }
 
@@ -112,6 +114,16 @@ impl Totals {
             FailureKind::Hung => &mut self.hung,
             FailureKind::Panicked => &mut self.panicked,
         } += 1;
+    }
+}
+
+impl Snapshot {
+    /// Whether it is half-open only because nobody calls it any more.
+    pub(crate) fn is_idle(&self) -> bool {
+        let is_old = |failure: &Failure| failure.age > Duration::from_secs(5 * 60);
+        self.state == State::HalfOpen
+            && self.in_flight == 0
+            && self.last_failure.as_ref().is_none_or(is_old)
     }
 }
 

@@ -32,25 +32,37 @@ impl Reading {
 
     /// Whether on-call should look at it.
     pub(super) fn is_troubled(&self) -> bool {
-        let is_limited =
-            self.snapshot.in_flight_limit.is_some_and(|it| self.snapshot.in_flight >= it);
-        self.snapshot.state != State::Closed || is_limited || self.keys().any(Self::is_troubled)
+        self.has_trouble_of_its_own() || self.keys().any(Self::is_troubled)
+    }
+
+    fn has_trouble_of_its_own(&self) -> bool {
+        let Snapshot { state, in_flight, in_flight_limit, .. } = self.snapshot;
+        let is_at_its_limit =
+            self.keys.is_none() && in_flight_limit.is_some_and(|it| in_flight >= it);
+        state != State::Closed || is_at_its_limit
     }
 
     pub(super) fn keys(&self) -> impl Iterator<Item = &Self> {
         self.keys.iter().flatten()
     }
 
-    /// The worst comes first: a real outage before a shadow one, and a busy one before an idle one.
+    /// The worst comes first.
     pub(super) fn rank(&self) -> impl Ord + use<> {
-        let is_real = self.is_troubled() && !self.snapshot.shadow;
-        (Reverse((is_real, self.is_troubled(), self.calls_lost())), self.name.clone())
+        (Reverse(self.severity()), self.name.clone())
     }
 
-    /// For a keyed breaker it is that of the worst key, so that thousands of idle hosts do not add
-    /// up to more than one busy dependency.
-    fn calls_lost(&self) -> u64 {
-        let own = self.snapshot.outage.as_ref().map(|it| it.rejected + it.would_reject);
-        self.keys().map(Self::calls_lost).chain(own).max().unwrap_or(0)
+    /// A real outage is worse than a shadow or an idle one, and after that the calls refused decide.
+    /// A keyed breaker goes by its worst key, so that thousands of quiet hosts do not add up to more
+    /// than one busy dependency.
+    fn severity(&self) -> (bool, bool, u64) {
+        let Snapshot { state, shadow, outage, force_so_far, .. } = &self.snapshot;
+        let is_troubled = self.has_trouble_of_its_own();
+        let can_refuse = *state == State::ForcedOpen || !(*shadow || *state == State::ForcedClosed);
+        let in_outage = outage.as_ref().map(|it| it.rejected + it.would_reject);
+        let refused = in_outage.or(force_so_far.map(|(_, refused)| refused));
+        // The limit has no beginning to count from.
+        let refused = refused.unwrap_or(if is_troubled { self.snapshot.rejected } else { 0 });
+        let own = (is_troubled && can_refuse && !self.snapshot.is_idle(), is_troubled, refused);
+        self.keys().map(Self::severity).fold(own, Ord::max)
     }
 }

@@ -31,7 +31,8 @@ impl Subject {
         };
         // A long key is shown cut short, so a live one is found by its name and not by its text.
         let live = group.members().into_iter().find(|member| member.name() == name);
-        let key = key_in(name, group.name()).filter(|_| new_key == NewKey::Create);
+        let key = key_in(name, group.name())
+            .filter(|key| new_key == NewKey::Create && !is_cut_short(key));
         let member = live.or_else(|| key.map(|key| group.member(key))).ok_or(unknown)?;
         Ok(Self::Key(group.clone(), member.into()))
     }
@@ -42,6 +43,12 @@ impl Subject {
             Self::Declared(Entry::Group(group)) => group.order(order),
         }
     }
+}
+
+/// Whether it ends in the digest that stands for the rest of a long key. No key can be made from that.
+fn is_cut_short(key: &str) -> bool {
+    key.rsplit_once('…')
+        .is_some_and(|(_, end)| end.len() == 16 && u64::from_str_radix(end, 16).is_ok())
 }
 
 /// The key in a name of the form `group[key]`.

@@ -1,7 +1,7 @@
 //! What can go wrong with a fleet.
 
 use crate::features::lookup::BadName;
-use std::{error::Error, fmt};
+use std::{error::Error, fmt, io};
 
 /// Why joining or an order failed, or why Redis cannot be used. It never holds the password.
 #[derive(Clone, Debug)]
@@ -20,6 +20,8 @@ pub enum FleetErrorKind {
     Name,
     /// Redis has not answered, or answered with an error. Trying again may help.
     Redis,
+    /// An order was sent, and Redis did not confirm it. It may have been stored.
+    Unconfirmed,
     /// A background thread could not be started.
     Thread,
 }
@@ -28,6 +30,10 @@ impl FleetError {
     /// What kind of thing went wrong.
     pub fn kind(&self) -> FleetErrorKind {
         self.kind
+    }
+
+    pub(super) fn of_thread(error: io::Error) -> Self {
+        FleetErrorKind::Thread.because(format!("cannot start a thread: {error}"))
     }
 }
 

@@ -1,14 +1,24 @@
-//! One shared breaker: what to report of it, and what to make of the answer.
+//! One shared breaker: when to report on it, and what to make of the answer.
 
-use super::demand::Demand;
-use super::protocol::{self, Order, Quorum, Report, View};
-use super::remote::{Command, LocalStatus, Outage, Remote, Verdicts};
-use super::{FleetError, FleetErrorKind, server::Server};
+use super::announcer::Announcer;
+use super::orders::{Command, Orders};
+use super::protocol::{Report, View};
+use super::remote::{Remote, Status};
+use super::{FleetError, FleetErrorKind};
+use crate::config::SECOND;
+use crate::engine::Access;
 use crate::machine::{Machine, Reason};
-use crate::{Handle, State, sync::unpoisoned};
-use redis::{Connection, RedisResult};
+use crate::{Handle, sync::unpoisoned};
 use std::collections::BTreeSet;
-use std::{sync::Mutex, time::Duration};
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+/// The time between reports while the fleet's next probe is near.
+pub(super) const QUICK: Duration = Duration::from_millis(250);
+/// The time between reports while anyone is failing. A vote lasts three times as long.
+const STEADY: Duration = Duration::from_secs(1);
+/// A healthy breaker is reported on when there is news, and otherwise after one to two times this.
+const RARE: Duration = Duration::from_secs(5);
 
 /// The names that some fleet in this process shares. Two fleets would overrule each other.
 static SHARED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
@@ -16,143 +26,131 @@ static SHARED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
 #[derive(Clone, Copy, PartialEq)]
 enum Link {
     Starting,
-    Joined { created_at: u64, round: u64 },
+    Joined,
     Lost,
 }
 
-pub(super) struct Member {
-    pub(super) breaker: Handle,
+/// All that is kept of the breaker between its steps.
+struct Knowledge {
     remote: Remote,
+    orders: Orders,
     link: Link,
-    /// Once this is true, an order that it has not seen before is a new one.
-    has_had_a_view: bool,
-    order: Option<Order>,
-    reported: Verdicts,
-    demand: Demand,
-    holds_lease: bool,
+    /// Its last report, and whether a fleet-wide force held it afterwards.
+    reported: Option<(Status, bool)>,
+}
+
+pub(super) struct Member {
+    breaker: Handle,
+    announcer: Announcer,
+    known: Knowledge,
+    /// They differ, so that healthy breakers do not all fall due together.
+    rare: Duration,
+    pub(super) next_report: Instant,
+    /// What is wrong with its keys in Redis.
+    pub(super) damage: Option<String>,
 }
 
 impl Member {
-    pub(super) fn new(breaker: Handle) -> Result<Self, FleetError> {
+    /// `position` is from 0 to 1.
+    pub(super) fn new(
+        breaker: Handle,
+        announcer: Announcer,
+        position: f64,
+    ) -> Result<Self, FleetError> {
         if !unpoisoned(SHARED.lock()).insert(breaker.name().into()) {
-            return Err(
-                FleetErrorKind::Name.because(format!("{:?} is shared already", breaker.name()))
-            );
+            let message = format!("{:?} is shared already", breaker.name());
+            return Err(FleetErrorKind::Name.because(message));
         }
-        Ok(Self {
-            reported: breaker.control(|machine| Verdicts::of(machine)),
-            breaker,
-            remote: Remote::default(),
-            link: Link::Starting,
-            has_had_a_view: false,
-            order: None,
-            demand: Demand::default(),
-            holds_lease: false,
+        let (remote, orders) = Default::default();
+        let known = Knowledge { remote, orders, link: Link::Starting, reported: None };
+        let (rare, next_report) = (RARE.mul_f64(1. + position), Instant::now());
+        Ok(Self { breaker, announcer, known, rare, next_report, damage: None })
+    }
+
+    pub(super) fn name(&self) -> &str {
+        self.breaker.name()
+    }
+
+    pub(super) fn is_joined(&self) -> bool {
+        self.known.link == Link::Joined
+    }
+
+    /// Its report, if it has news, a new order, or is due `by` then.
+    pub(super) fn report(&mut self, by: Instant, new_order: Option<Command>) -> Option<Report> {
+        let (is_due, is_damaged) = (self.next_report <= by, self.damage.is_some());
+        let (status, restored) = self.step(|known, machine| {
+            let status = known.remote.status(machine);
+            let has_news = known.reported.is_some_and(|(sent, was_forced)| {
+                known.remote.is_news(&status, &sent)
+                    || was_forced != machine.wider_force().is_some()
+            });
+            let is_wanted = is_due || new_order.is_some() || (has_news && !is_damaged);
+            is_wanted.then(|| (status, known.orders.to_restore(machine)))
+        })?;
+        Some(Report {
+            name: self.name().into(),
+            status,
+            order_version: self.known.orders.version(),
+            command: new_order.or(restored),
+            is_new_order: new_order.is_some(),
         })
     }
 
-    /// Sends its status and applies the fleet's view. Says how soon to do so again, if that is
-    /// sooner than usual.
-    pub(super) fn exchange(
-        &mut self,
-        redis: &mut Connection,
-        server: &Server,
-        instance: &str,
-        quorum: Quorum,
-    ) -> RedisResult<Option<Duration>> {
-        let status = self.breaker.control(|machine| self.remote.status(machine));
-        self.demand.observe(status.rejected, status.now);
-        let reported = std::mem::replace(&mut self.reported, status.verdicts);
-        let round = match self.link {
-            Link::Joined { round, .. } => Some(round),
-            Link::Starting | Link::Lost => None,
+    pub(super) fn apply(&mut self, view: Result<View, String>, sent: &Status) {
+        self.damage = view.as_ref().err().cloned();
+        let rare = self.rare;
+        let Ok(View { order, outage }) = view else {
+            self.go_alone();
+            self.next_report = Instant::now() + STEADY;
+            return;
         };
-        let report = Report {
-            instance,
-            quorum,
-            status: &status,
-            round,
-            // The last order is sent again in case Redis lost it. A force is left out if a local
-            // `reset` has since cleared it.
-            order: self
-                .order
-                .filter(|order| status.holds_fleet_force || order.command == Command::Reset),
-            wants_lease: status.state == State::HalfOpen && self.demand.exists,
-            is_busy: self.demand.is_busy(status.now),
-            had_good_probe: status.verdicts.good > reported.good,
-            had_bad_probe: status.verdicts.bad > reported.bad,
-        };
-        let view = protocol::exchange(redis, &server.namespace, self.breaker.name(), &report)?;
-
-        let wait = self.breaker.clone().control(|machine| {
-            self.apply_view(machine, &view, &status);
-            machine.snapshot().retry_after
+        let pause = self.step(|known, machine| {
+            if std::mem::replace(&mut known.link, Link::Joined) != Link::Joined {
+                machine.notify(Reason::FleetJoined);
+            }
+            let is_new_order = known.orders.apply(machine, order);
+            let next_probe = known.remote.apply(machine, outage, sent);
+            known.reported = Some((*sent, machine.wider_force().is_some()));
+            match next_probe {
+                // Redis did not count its vote, since that was from before the order.
+                _ if is_new_order && sent.vote.is_some() => Duration::ZERO,
+                Some(due) if due.since(machine.now()) <= SECOND => QUICK,
+                _ if outage.current.is_some() || sent.vote.is_some() => STEADY,
+                _ => rare,
+            }
         });
-        if round != Some(view.round) {
-            // Its vote was for an old round, so Redis did not count it.
-            return Ok(Some(Duration::ZERO));
-        }
-        let ask_again = view.outage.as_ref().map(|outage| outage.ask_again).filter(|&it| it > 0);
-        Ok(ask_again.map(Duration::from_nanos).or(wait.filter(|_| view.outage.is_some())))
+        self.next_report = Instant::now() + pause;
     }
 
     /// Lets the breaker decide alone, and tells listeners so once. A fleet-wide force stays.
     pub(super) fn go_alone(&mut self) {
-        self.breaker.clone().control(|machine| self.lose(machine));
-    }
-
-    fn lose(&mut self, machine: &mut Machine) {
-        if std::mem::replace(&mut self.link, Link::Lost) != Link::Lost {
-            machine.notify(Reason::FleetLost);
-            self.remote.forget_outage(machine, Reason::FleetLost);
+        self.next_report = Instant::now();
+        if std::mem::replace(&mut self.known.link, Link::Lost) != Link::Lost {
+            self.step(|known, machine| {
+                machine.notify(Reason::FleetLost);
+                known.remote.go_alone(machine, Reason::FleetLost);
+            });
         }
     }
 
-    fn apply_view(&mut self, machine: &mut Machine, view: &View, sent: &LocalStatus) {
-        if matches!(self.link, Link::Joined { created_at, .. } if created_at != view.created_at) {
-            self.lose(machine);
-        }
-        let joined = Link::Joined { created_at: view.created_at, round: view.round };
-        match std::mem::replace(&mut self.link, joined) {
-            Link::Starting | Link::Lost => machine.notify(Reason::FleetJoined),
-            earlier if earlier != joined && view.recovered => self.remote.apply_recovery(machine),
-            Link::Joined { .. } => {}
-        }
+    pub(super) fn notify(&mut self, reason: Reason) {
+        self.step(|_, machine| machine.notify(reason));
+    }
 
-        // A force is obeyed for as long as it stands, a reset once.
-        let is_new = self.has_had_a_view && view.order != self.order;
-        if let Some(order) = view.order.filter(|order| is_new || order.command != Command::Reset) {
-            self.remote.apply_command(machine, order.command);
+    /// A listener may block, so none runs on the thread that talks to Redis.
+    fn step<T>(&mut self, act: impl FnOnce(&mut Knowledge, &mut Machine) -> T) -> T {
+        let (result, pending) =
+            self.breaker.engine.step(Access::Control, |machine| act(&mut self.known, machine));
+        if pending.is_some() {
+            self.announcer.announce(&self.breaker);
         }
-        (self.order, self.has_had_a_view) = (view.order, true);
-
-        let holds_lease = view.outage.as_ref().is_some_and(|outage| outage.lease > 0);
-        if std::mem::replace(&mut self.holds_lease, holds_lease) && !holds_lease {
-            self.demand.exists = self.demand.is_busy(sent.now);
-        }
-        match &view.outage {
-            None => self.remote.forget_outage(machine, Reason::FleetQuorumLost),
-            // A probe ended while this view was on its way, so the view is out of date. The probe's
-            // event has already asked for another exchange.
-            Some(_) if Verdicts::of(machine) != sent.verdicts => {}
-            Some(outage) => self.remote.apply_outage(
-                machine,
-                Outage {
-                    votes: outage.votes,
-                    instances: outage.instances,
-                    wait: outage.wait,
-                    failed_probes: outage.failed_probes,
-                    // It is counted from before the request left, so it ends here no later than in Redis.
-                    lease: sent.now.plus(outage.lease),
-                },
-            ),
-        }
+        result
     }
 }
 
 impl Drop for Member {
     fn drop(&mut self) {
-        if self.link != Link::Starting {
+        if self.known.link != Link::Starting {
             self.go_alone();
         }
         unpoisoned(SHARED.lock()).remove(self.breaker.name());

@@ -1,18 +1,29 @@
-//! The keys, scripts and messages. Everything that the fleet decides, Redis decides in one script,
-//! on its own clock; only spans of time cross the wire.
+//! The keys, the script and the messages. Redis counts the votes on its own clock, and only spans of
+//! time cross the wire.
 
-use super::remote::{Command, LocalStatus};
+use super::orders::{Command, StoredOrder};
+use super::remote::{FleetOutage, OutageView, Status, Turn};
+use super::server::Link;
 use crate::config::{MILLI, Nanos};
+use crate::machine::Position;
 use once_cell::sync::Lazy;
-use redis::{Connection, ErrorKind, RedisResult, Script, ScriptInvocation};
+use redis::{ErrorKind, FromRedisValue, RedisResult, Script, ServerErrorKind, Value};
 
 /// It is part of every key, and the first word of every message.
 const VERSION: &str = "v1";
 
-const COMMANDS: [(Command, &str); 3] = [
-    (Command::ForceOpen, "force_open"),
-    (Command::ForceClosed, "force_closed"),
-    (Command::Reset, "reset"),
+const SCRIPT: &str = concat!(
+    include_str!("script/common.lua"),
+    include_str!("script/rights.lua"),
+    include_str!("script/orders.lua"),
+    include_str!("script/outage.lua"),
+    include_str!("script/exchange.lua"),
+);
+
+const COMMANDS: [(Option<Position>, &str); 3] = [
+    (Some(Position::Open), "force_open"),
+    (Some(Position::Closed), "force_closed"),
+    (None, "reset"),
 ];
 
 #[derive(Clone, Copy, Debug)]
@@ -22,48 +33,40 @@ pub(super) struct Quorum {
     pub(super) at_least: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Order {
-    pub(super) version: u64,
-    pub(super) command: Command,
+/// Who makes an exchange.
+pub(super) struct Sender {
+    pub(super) namespace: String,
+    pub(super) instance: String,
+    pub(super) quorum: Quorum,
+    /// The number of the last change that it knows of.
+    pub(super) last_change: u64,
 }
 
 /// What an instance says of one breaker.
-pub(super) struct Report<'a> {
-    pub(super) instance: &'a str,
-    pub(super) quorum: Quorum,
-    pub(super) status: &'a LocalStatus,
-    /// The last round that it knows of. A round lasts until an outage ends or an order is given.
-    pub(super) round: Option<u64>,
-    /// An order to put back, should Redis have lost it.
-    pub(super) order: Option<Order>,
-    pub(super) wants_lease: bool,
-    pub(super) is_busy: bool,
-    /// These two cover the time since its last report.
-    pub(super) had_good_probe: bool,
-    pub(super) had_bad_probe: bool,
+pub(super) struct Report {
+    pub(super) name: String,
+    pub(super) status: Status,
+    /// The version of the last order that it has seen, or 0.
+    pub(super) order_version: u64,
+    /// That order, to put back should Redis have lost it, or else a new one.
+    pub(super) command: Option<Command>,
+    pub(super) is_new_order: bool,
 }
 
-/// The fleet's view of that breaker, which Redis sends in reply.
+pub(super) struct Answer {
+    /// When Redis began its record of the fleet. It changes if Redis loses its data.
+    pub(super) born: u64,
+    pub(super) last_change: u64,
+    /// The breakers that have news, shared by this instance or not.
+    pub(super) changed: Vec<String>,
+    /// One for each report. An error concerns only that breaker's keys.
+    pub(super) views: Vec<Result<View, String>>,
+}
+
+/// The fleet's view of one breaker.
 pub(super) struct View {
-    /// When Redis began this record. It changes if Redis loses its data.
-    pub(super) created_at: u64,
-    pub(super) round: u64,
-    /// Whether the round before this one ended with good probes.
-    pub(super) recovered: bool,
-    pub(super) order: Option<Order>,
-    pub(super) outage: Option<OutageView>,
-}
-
-pub(super) struct OutageView {
-    pub(super) votes: u64,
-    pub(super) instances: u64,
-    pub(super) wait: Nanos,
-    pub(super) failed_probes: u32,
-    /// For how much longer this instance's lease lets a probe start.
-    pub(super) lease: Nanos,
-    /// How soon it may claim a lease, or 0 if it is not waiting for one.
-    pub(super) ask_again: Nanos,
+    pub(super) order: Option<StoredOrder>,
+    pub(super) outage: OutageView,
 }
 
 pub(super) fn channel(namespace: &str) -> String {
@@ -75,80 +78,101 @@ pub(super) fn subject(message: &[u8]) -> Option<&str> {
     str::from_utf8(message).ok()?.strip_prefix(VERSION)?.strip_prefix(' ')
 }
 
-pub(super) fn order(
-    redis: &mut Connection,
-    namespace: &str,
-    name: &str,
-    command: Command,
-) -> RedisResult<()> {
-    static SCRIPT: Lazy<Script> =
-        Lazy::new(|| Script::new(concat!(include_str!("common.lua"), include_str!("order.lua"))));
-    invocation(&SCRIPT, namespace, name).arg(word(command)).invoke(redis)
-}
-
-pub(super) fn exchange(
-    redis: &mut Connection,
-    namespace: &str,
-    name: &str,
-    report: &Report<'_>,
-) -> RedisResult<View> {
-    static SCRIPT: Lazy<Script> = Lazy::new(|| {
-        Script::new(concat!(include_str!("common.lua"), include_str!("exchange.lua")))
-    });
-    let Report { status, quorum, order, .. } = report;
-    let numbers = [
-        ("quorum_share", quorum.share),
-        ("quorum_at_least", quorum.at_least.into()),
-        ("probes", status.rules.probes),
-        ("successes", status.rules.successes.or(1)),
-        ("wait", status.wait.div_ceil(MILLI)),
-        ("round", report.round.unwrap_or(0)),
-        ("order_version", order.map_or(0, |order| order.version)),
-    ];
-    let flags = [
-        ("member", !status.rules.shadow),
-        ("votes", status.votes),
-        ("probing", status.is_probing),
-        ("wants", report.wants_lease),
-        ("busy", report.is_busy),
-        ("good", report.had_good_probe),
-        ("bad", report.had_bad_probe),
-    ];
-    // A flag that is left out is off.
-    let raised: Vec<_> =
-        flags.iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| (*flag, 1)).collect();
-    let mut call = invocation(&SCRIPT, namespace, name);
-    call.arg(("id", report.instance)).arg(&numbers[..]).arg(raised);
-    call.arg(order.map(|order| ("order_command", word(order.command))));
-    view(call.invoke(redis)?)
-}
-
-type Reply = (u64, u64, bool, u64, String, Option<(u64, u64, u64, u32, u64, u64)>);
-
-fn view((created_at, round, recovered, version, command, outage): Reply) -> RedisResult<View> {
-    let order = match COMMANDS.iter().find(|(_, word)| *word == command) {
-        Some(&(command, _)) => Some(Order { version, command }),
-        None if version == 0 => None,
-        None => return Err((ErrorKind::UnexpectedReturnType, "an unknown order is stored").into()),
-    };
-    let nanos = |millis: u64| millis.saturating_mul(MILLI);
-    let outage = outage.map(|(votes, instances, wait, failed_probes, lease, ask_again)| {
-        let [wait, lease, ask_again] = [wait, lease, ask_again].map(nanos);
-        OutageView { votes, instances, wait, failed_probes, lease, ask_again }
-    });
-    Ok(View { created_at, round, recovered, order, outage })
-}
-
-fn invocation<'a>(script: &'a Script, namespace: &str, name: &str) -> ScriptInvocation<'a> {
-    let mut call = script.prepare_invoke();
-    for part in ["order", "state", "instances", "votes", "failers"] {
-        // The name comes last, since it alone may hold a colon.
-        call.key(format!("breaker:{VERSION}:{namespace}:{part}:{name}"));
+/// What every key starts with. In a cluster, a hash tag keeps them all on one node.
+pub(super) fn key_prefix(namespace: &str, is_cluster: bool) -> String {
+    match is_cluster {
+        true => format!("breaker:{VERSION}:{{{namespace}}}:"),
+        false => format!("breaker:{VERSION}:{namespace}:"),
     }
-    call.arg(channel(namespace)).arg(format!("{VERSION} {name}"));
-    call
+}
+
+/// One round trip, however many reports there are, and a second if Redis does not have the script.
+pub(super) async fn exchange(
+    link: &mut Link,
+    sender: &Sender,
+    reports: &[Report],
+    checks_rights: bool,
+) -> RedisResult<Answer> {
+    static HASH: Lazy<String> = Lazy::new(|| Script::new(SCRIPT).get_hash().into());
+    let prefix = key_prefix(&sender.namespace, link.is_cluster());
+    let call = |command, script: &str| {
+        const OF_THE_FLEET: [&str; 4] = ["fleet", "instances", "changes", "scratch"];
+        const OF_A_BREAKER: [&str; 6] = ["order", "timed", "members", "record", "votes", "queue"];
+        let mut call = redis::cmd(command);
+        call.arg(script).arg(OF_THE_FLEET.len() + OF_A_BREAKER.len() * reports.len());
+        call.arg(&OF_THE_FLEET.map(|part| format!("{prefix}{part}")));
+        for Report { name, .. } in reports {
+            // The name comes last, since it alone may hold a colon.
+            call.arg(&OF_A_BREAKER.map(|part| format!("{prefix}{part}:{name}")));
+        }
+        let Sender { namespace, instance, quorum, last_change } = sender;
+        call.arg((
+            channel(namespace),
+            instance,
+            quorum.share,
+            quorum.at_least,
+            last_change,
+            checks_rights,
+        ));
+        for report in reports {
+            call.arg(&report.name).arg(report.command.map_or("", word)).arg(&numbers(report));
+        }
+        call
+    };
+    // `SCRIPT LOAD` would go to every node of a cluster, and fail while any of them is down.
+    let (born, last_change, changed, views): (_, _, _, Vec<Value>) =
+        match link.query(&call("EVALSHA", &HASH)).await {
+            Err(error) if error.kind() == ErrorKind::Server(ServerErrorKind::NoScript) => {
+                link.query(&call("EVAL", SCRIPT)).await?
+            }
+            answer => answer?,
+        };
+    Ok(Answer { born, last_change, changed, views: views.into_iter().map(view).collect() })
+}
+
+/// They are in the order in which `exchange.lua` reads them. A span that is missing is -1.
+fn numbers(report: &Report) -> [i64; 10] {
+    let millis = |span: Option<Nanos>| span.map_or(-1, |it| it.div_ceil(MILLI).cast_signed());
+    let Status { now, vote, .. } = report.status;
+    [
+        report.is_new_order.into(),
+        report.order_version.cast_signed(),
+        millis(report.command.and_then(|it| it.lasts)),
+        report.status.is_member.into(),
+        report.status.is_busy.into(),
+        millis(vote.map(|attempt| now.since(attempt.started))),
+        millis(vote.map(|attempt| attempt.cycle)),
+        report.status.failed_probes.into(),
+        millis(report.status.succeeded_after.map(|moment| now.since(moment))),
+        report.status.had_good_probe.into(),
+    ]
+}
+
+type Reply = (u64, String, i64, u64, Option<(u64, bool, u64, u64, u32, Option<(u64, u64, u64)>)>);
+
+fn view(value: Value) -> Result<View, String> {
+    if let Value::BulkString(error) = value {
+        return Err(String::from_utf8_lossy(&error).into());
+    }
+    let (version, command, left, recovered, outage) =
+        Reply::from_redis_value(value).map_err(|error| error.to_string())?;
+    let nanos = |millis: u64| millis.saturating_mul(MILLI);
+    let order = match COMMANDS.iter().find(|(_, word)| *word == command) {
+        Some(&(force, _)) => {
+            let command = Command { force, lasts: left.try_into().ok().map(nanos) };
+            Some(StoredOrder { version, command })
+        }
+        None if version == 0 => None,
+        None => return Err("an unknown order is stored".into()),
+    };
+    let current = outage.map(|(id, is_down, votes, instances, failed_probes, turn)| {
+        let turn =
+            turn.map(|(age, cycle, place)| Turn { age: nanos(age), cycle: nanos(cycle), place });
+        FleetOutage { id, is_down, votes, instances, failed_probes, turn }
+    });
+    Ok(View { order, outage: OutageView { current, recovered } })
 }
 
 fn word(command: Command) -> &'static str {
-    COMMANDS.iter().find(|(it, _)| *it == command).expect("every command has a word").1
+    COMMANDS.iter().find(|(it, _)| *it == command.force).expect("every command has a word").1
 }

@@ -1,144 +1,184 @@
-//! The rules between one state machine and the rest of the fleet. Like the machine, they are pure.
+//! The rules between one state machine and the fleet's outage. Like the machine, they are pure.
 //!
-//! A local force outranks anything that the fleet says. An opening that only follows the fleet's is
-//! never reported back as a vote.
+//! The dependency is *down* while a quorum of instances fail and none succeeds. Only then does the
+//! fleet have a say. It lets another instance's probe stand in for this one's, and it opens a breaker
+//! that has no good news of its own.
 
-use crate::config::{Nanos, Resolved, SECOND};
-use crate::machine::{Machine, Moment, Order, Position, Reason, Source, State};
+use super::traffic::Traffic;
+use crate::config::{MILLI, Nanos, SECOND};
+use crate::machine::{Attempt, Machine, Moment, Reason, State};
 
 /// How long a half-open breaker keeps voting without a probe, unless `open_for` is longer.
 /// Otherwise idle instances that failed days apart would add up to a quorum.
 const IDLE_VOTE_LIFE: Nanos = 10 * SECOND;
+/// How long a breaker's last verdict speaks for the dependency.
+const VERDICT_LIFE: Nanos = 60 * SECOND;
+/// A success this recent outweighs a failure after it.
+const FRESH_SUCCESS: Nanos = SECOND;
+/// How long the others leave a probe to the instance whose turn it is. It covers the three quick
+/// exchanges in which that one hears of its turn, reports its probe, and is heard by the others.
+const GRACE: Nanos = SECOND;
+/// The next few in the queue then go this far apart, so that the rest hear of them in time.
+const STAGGER: (Nanos, u64) = (250 * MILLI, 3);
 
 /// What the fleet needs to know of the machine.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct LocalStatus {
+pub(super) struct Status {
     pub(super) now: Moment,
-    pub(super) state: State,
-    /// Whether it is open or half-open because its own calls failed.
-    pub(super) votes: bool,
-    pub(super) is_probing: bool,
-    /// Whether a fleet-wide force has arrived since the last reset, even if a local force hides it.
-    pub(super) holds_fleet_force: bool,
-    /// How long it thinks that the next probe should wait.
-    pub(super) wait: Nanos,
-    pub(super) verdicts: Verdicts,
-    pub(super) rejected: u64,
-    pub(super) rules: Resolved,
+    /// Whether it counts among the instances, which a shadow breaker does not.
+    pub(super) is_member: bool,
+    /// Its own evidence that the dependency is down.
+    pub(super) vote: Option<Attempt>,
+    /// Whether calls come faster than probes. If not, it would refuse next to none on its own.
+    pub(super) is_busy: bool,
+    pub(super) failed_probes: u32,
+    pub(super) succeeded_after: Option<Moment>,
+    /// This covers the time since its last report.
+    pub(super) had_good_probe: bool,
+    good_probes: u64,
 }
 
-/// Lifetime counts of a machine's probes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Verdicts {
-    pub(super) good: u64,
-    pub(super) bad: u64,
-}
-
-impl Verdicts {
-    pub(super) fn of(machine: &Machine) -> Self {
-        Self { good: machine.totals.probes_succeeded, bad: machine.totals.probes_failed }
-    }
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct OutageView {
+    pub(super) current: Option<FleetOutage>,
+    /// The `id` of the last outage in which a probe succeeded.
+    pub(super) recovered: u64,
 }
 
 /// An outage that a quorum of the fleet has voted for.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Outage {
+pub(super) struct FleetOutage {
+    pub(super) id: u64,
+    /// It is `false` if some instance's calls succeed.
+    pub(super) is_down: bool,
     pub(super) votes: u64,
     pub(super) instances: u64,
-    pub(super) wait: Nanos,
     pub(super) failed_probes: u32,
-    /// Until when this breaker may start a probe.
-    pub(super) lease: Moment,
+    /// Only busy voters take turns.
+    pub(super) turn: Option<Turn>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Command {
-    ForceOpen,
-    ForceClosed,
-    Reset,
+/// The fleet's latest [`Attempt`], and this instance's place in the queue for the next.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Turn {
+    pub(super) age: Nanos,
+    pub(super) cycle: Nanos,
+    pub(super) place: u64,
 }
 
-/// Records whether the fleet opened or forced a machine. Each field saves one of the machine's
-/// counters, and applies only while that counter is unchanged.
 #[derive(Debug, Default)]
 pub(super) struct Remote {
+    traffic: Traffic,
     /// The machine's count of openings, if the fleet caused the last one.
     opened_count: Option<u64>,
+    /// The last outage that it was open in. It follows each at most once.
+    joined_outage: u64,
+    /// When it last heard of a recovery. Its attempts before that are no votes.
+    recovered_at: Option<Moment>,
+    reported_good_probes: Option<u64>,
+    is_down: bool,
 }
 
 impl Remote {
-    pub(super) fn status(&self, machine: &mut Machine) -> LocalStatus {
-        let (now, rules, state) = (machine.now(), ***machine.rules(), machine.state());
-        let is_probing = machine.probes_in_flight() > 0;
-        let idle_for = machine.last_probe_chance().map(|chance| now.since(chance));
-        // A vote expires if the breaker does not probe, unless the breaker may be waiting for a
-        // lease.
-        let has_evidence = idle_for.is_some_and(|idle| {
-            idle < rules.open_for.or(0).max(IDLE_VOTE_LIFE)
-                || is_probing
-                || machine.needs_probe_lease()
-        });
-        LocalStatus {
+    pub(super) fn status(&mut self, machine: &mut Machine) -> Status {
+        let (now, rules) = (machine.now(), ***machine.rules());
+        self.traffic.observe(machine.totals, now);
+        let is_busy = self.traffic.has_had_two_calls_within(machine.cycle().max(GRACE), now);
+        let idle_for = machine.last_probe_chance().map_or(0, |chance| now.since(chance));
+        let is_current = is_busy
+            || idle_for < rules.open_for.or(0).max(IDLE_VOTE_LIFE)
+            || machine.probes_in_flight() > 0;
+        let is_news = |it: &Attempt| self.recovered_at.is_none_or(|at| it.started >= at);
+        let good_probes = machine.totals.probes_succeeded;
+        Status {
             now,
-            state,
-            votes: has_evidence && !self.only_follows(machine) && !rules.shadow,
-            is_probing,
-            holds_fleet_force: machine.wider_force().is_some(),
-            wait: machine.wait_left().unwrap_or(if state == State::HalfOpen {
-                0
-            } else {
-                machine.next_wait()
-            }),
-            verdicts: Verdicts::of(machine),
-            rejected: machine.totals.rejected,
-            rules,
+            is_member: !rules.shadow,
+            vote: machine.last_attempt().filter(|it| is_current && !rules.shadow && is_news(it)),
+            is_busy,
+            failed_probes: machine.failed_probes(),
+            succeeded_after: self.traffic.succeeded_after(),
+            had_good_probe: self.reported_good_probes.is_some_and(|it| good_probes > it),
+            good_probes,
         }
     }
 
-    pub(super) fn apply_outage(&mut self, machine: &mut Machine, outage: Outage) {
-        let reason = Reason::FleetOpen { votes: outage.votes, instances: outage.instances };
-        let next_probe = machine.now().plus(outage.wait);
-        machine.lease_probes(Some(outage.lease));
-        let only_follows = match machine.state() {
-            State::Closed | State::RampingUp => Some(true),
-            State::HalfOpen if outage.wait > 0 && machine.probes_in_flight() == 0 => {
-                Some(self.only_follows(machine))
+    /// Whether the fleet should hear of `status` before the next routine report.
+    pub(super) fn is_news(&self, status: &Status, sent: &Status) -> bool {
+        let in_short = |it: &Status| it.vote.map(|attempt| (attempt.started, it.is_busy));
+        in_short(status) != in_short(sent)
+            || status.had_good_probe
+            || (self.is_down && status.succeeded_after != sent.succeeded_after)
+    }
+
+    /// Acts on the answer to `sent`. If it is taking turns, gives when the fleet's next probe is due.
+    pub(super) fn apply(
+        &mut self,
+        machine: &mut Machine,
+        view: OutageView,
+        sent: &Status,
+    ) -> Option<Moment> {
+        self.reported_good_probes = Some(sent.good_probes);
+        let Some(outage) = view.current.filter(|outage| outage.is_down) else {
+            if self.is_down && view.recovered == self.joined_outage {
+                self.recover(machine);
             }
-            _ => None,
+            let reason = view.current.map_or(Reason::FleetQuorumLost, |_| Reason::FleetRecovered);
+            self.go_alone(machine, reason);
+            return None;
         };
-        if let Some(only_follows) = only_follows {
-            machine.follow(next_probe, reason);
-            self.opened_count = only_follows.then_some(machine.totals.opened);
-        }
-        machine.extend_wait(next_probe);
-        // Instances take turns to probe, so the doubling of waits has to follow the fleet's count.
-        machine.assume_failed_probes(outage.failed_probes);
+        self.is_down = true;
+        self.follow(machine, outage);
+        // A probe may have succeeded while the view was on its way.
+        let turn = outage.turn.filter(|_| machine.last_attempt().is_some());
+        let Some(Turn { age, cycle, place }) = turn else {
+            machine.hold_probes(None);
+            return None;
+        };
+        machine.keep_pace(outage.failed_probes);
+        // The shorter cycle counts, so that no instance waits for longer than it would alone, and
+        // one with a long wait still gets its turn.
+        let cycle = cycle.min(machine.cycle());
+        let delay =
+            place.checked_sub(1).map_or(0, |ahead| GRACE + STAGGER.0 * ahead.min(STAGGER.1));
+        // This is counted from before the request left, as the attempt's age was.
+        let after_the_attempt = |span: Nanos| sent.now.plus(span.saturating_sub(age));
+        machine.hold_probes(Some(after_the_attempt(cycle.saturating_add(delay))));
+        Some(after_the_attempt(cycle))
     }
 
-    /// Ends an outage, whoever began it.
-    pub(super) fn apply_recovery(&self, machine: &mut Machine) {
-        if matches!(machine.state(), State::Open | State::HalfOpen) {
-            machine.recover(Reason::FleetRecovered);
-        }
-    }
-
-    /// The fleet has no outage any more. Only the machine's own failures keep it open, and it
-    /// probes without a lease.
-    pub(super) fn forget_outage(&self, machine: &mut Machine, reason: Reason) {
-        machine.lease_probes(None);
+    /// Only the machine's own failures keep it open now, and only for its own wait.
+    pub(super) fn go_alone(&mut self, machine: &mut Machine, reason: Reason) {
+        self.is_down = false;
         if self.only_follows(machine) {
-            machine.recover(reason);
+            machine.stop_following(reason);
         }
+        machine.hold_probes(None);
     }
 
-    pub(super) fn apply_command(&mut self, machine: &mut Machine, command: Command) {
-        let position = match command {
-            Command::ForceOpen => Position::Open,
-            Command::ForceClosed => Position::Closed,
-            Command::Reset => return machine.obey(Order::Reset, Source::Remote),
-        };
-        if machine.wider_force().is_none_or(|force| force.position != position) {
-            machine.obey(Order::force(position, None), Source::Remote);
+    fn follow(&mut self, machine: &mut Machine, outage: FleetOutage) {
+        if matches!(machine.state(), State::Closed | State::RampingUp) {
+            let now = machine.now();
+            self.traffic.observe(machine.totals, now);
+            let is_failing = machine.has_failed_after(Moment(now.0.saturating_sub(VERDICT_LIFE)));
+            let good_news_lasts = if is_failing { FRESH_SUCCESS } else { VERDICT_LIFE };
+            if self.joined_outage == outage.id
+                || self.traffic.may_have_succeeded_within(good_news_lasts, now)
+            {
+                return;
+            }
+            let reason = Reason::FleetOpen { votes: outage.votes, instances: outage.instances };
+            machine.follow(reason, is_failing);
+            self.opened_count = Some(machine.totals.opened);
+        }
+        self.joined_outage = outage.id;
+    }
+
+    /// An instance that failed on its own may be sick on its own, so it probes before it closes.
+    fn recover(&mut self, machine: &mut Machine) {
+        self.recovered_at = Some(machine.now());
+        match self.only_follows(machine) {
+            true => machine.recover(Reason::FleetRecovered),
+            false => machine.end_wait(Reason::FleetRecovered),
         }
     }
 

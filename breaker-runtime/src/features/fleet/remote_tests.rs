@@ -1,164 +1,229 @@
 //! The machine's side of a fleet, at exact times. `tests/fleet` has the rest, against Redis.
 
-use super::remote::{Command, Outage, Remote, Verdicts};
+use super::orders::{Command, Orders, StoredOrder};
+use super::remote::{FleetOutage, OutageView, Remote, Status, Turn};
+use crate::config::{MILLI, Nanos, SECOND};
 use crate::machine::{
     Ending, Machine, Moment, Order, Outcome, Position, Reason, Source, State, Within,
 };
 use crate::{Config, ConfigBuilder};
-use std::time::Duration;
 
-fn machine(config: ConfigBuilder) -> Machine {
-    let config = config.threshold(1).open_for(Duration::from_nanos(100));
-    Machine::new(config.build().unwrap().rules(), Moment(0), 0)
+struct Instance {
+    machine: Machine,
+    remote: Remote,
+    orders: Orders,
 }
 
-fn outage(wait: u64, lease_until: u64) -> Outage {
-    Outage { votes: 2, instances: 3, wait, failed_probes: 0, lease: Moment(lease_until) }
-}
-
-fn call(machine: &mut Machine, outcome: Outcome) -> bool {
-    machine
-        .admit(Within::Nothing, |_| true)
-        .map(|ticket| machine.finish(ticket, Ending::Finished(outcome), None))
-        .is_ok()
-}
-
-#[test]
-fn only_its_own_evidence_is_a_vote() {
-    let mut it = machine(Config::builder());
-    let mut fleet = Remote::default();
-    assert_eq!((fleet.status(&mut it).votes, fleet.status(&mut it).wait), (false, 100));
-    fleet.apply_outage(&mut it, outage(40, 50));
-    assert_eq!(
-        (it.state(), fleet.status(&mut it).votes, fleet.status(&mut it).wait),
-        (State::Open, false, 40)
-    );
-    it.advance(Moment(40));
-    assert_eq!((it.state(), fleet.status(&mut it).votes), (State::HalfOpen, false));
-    assert!(call(&mut it, Outcome::Failure) && fleet.status(&mut it).votes);
-    assert_eq!(Verdicts::of(&it), Verdicts { good: 0, bad: 1 });
-    it.advance(Moment(140));
-    assert!(fleet.status(&mut it).votes);
-
-    let mut shadow = machine(Config::builder().shadow(true));
-    assert!(call(&mut shadow, Outcome::Failure) && !Remote::default().status(&mut shadow).votes);
-}
-
-#[test]
-fn a_lease_allows_one_probe_at_a_time_until_a_verdict_or_its_end() {
-    let mut it = machine(Config::builder().probes(5).successes(3));
-    let mut fleet = Remote::default();
-    fleet.apply_outage(&mut it, outage(0, 10));
-    it.advance(Moment(9));
-    assert!(!fleet.status(&mut it).is_probing);
-    let probe = it.admit(Within::Nothing, |_| true).unwrap();
-    assert!(fleet.status(&mut it).is_probing && it.admit(Within::Nothing, |_| true).is_err());
-    it.finish(probe, Ending::Finished(Outcome::Ignored), None);
-    assert!(call(&mut it, Outcome::Success) && it.admit(Within::Nothing, |_| true).is_err());
-
-    fleet.apply_outage(&mut it, outage(0, 10));
-    it.advance(Moment(10));
-    assert_eq!(it.admit(Within::Nothing, |_| true).unwrap_err().state, State::HalfOpen);
-}
-
-#[test]
-fn the_fleets_wait_lengthens_its_own_but_interrupts_no_probe() {
-    let mut it = machine(Config::builder());
-    let mut fleet = Remote::default();
-    call(&mut it, Outcome::Failure);
-    for (fleets_wait, wait) in [(30, 100), (150, 150)] {
-        fleet.apply_outage(&mut it, outage(fleets_wait, 0));
-        assert_eq!(fleet.status(&mut it).wait, wait);
+impl Instance {
+    /// Two failures open it for ten seconds.
+    fn new(config: ConfigBuilder) -> Self {
+        let rules = config.threshold(2).open_for("10s").build().unwrap().rules();
+        Self {
+            machine: Machine::new(rules, Moment(0), 0),
+            remote: Remote::default(),
+            orders: Orders::default(),
+        }
     }
-    it.advance(Moment(150));
-    fleet.apply_outage(&mut it, outage(0, 200));
-    assert_eq!(it.state(), State::HalfOpen);
-    fleet.apply_outage(&mut it, outage(1, 200));
-    assert_eq!((it.state(), fleet.status(&mut it).votes), (State::Open, true));
-    it.advance(Moment(151));
-    let _probe = it.admit(Within::Nothing, |_| true).unwrap();
-    fleet.apply_outage(&mut it, outage(50, 200));
-    assert_eq!(it.state(), State::HalfOpen);
-}
 
-#[test]
-fn forgetting_an_outage_ends_only_a_followed_opening_and_recovery_ends_any_opening() {
-    let (mut follower, mut own) = (machine(Config::builder()), machine(Config::builder()));
-    call(&mut own, Outcome::Failure);
-    for it in [&mut follower, &mut own] {
-        let mut fleet = Remote::default();
-        fleet.apply_outage(it, outage(10, 0));
-        fleet.forget_outage(it, Reason::FleetLost);
+    fn open(config: ConfigBuilder) -> Self {
+        let mut it = Self::new(config);
+        assert!(it.call(Outcome::Failure) && it.call(Outcome::Failure));
+        it
     }
-    assert_eq!([follower.state(), own.state()], [State::Closed, State::Open]);
-    own.advance(Moment(100));
-    assert!(own.admit(Within::Nothing, |_| true).is_ok(), "it needs no lease");
-    Remote::default().apply_recovery(&mut own);
-    assert_eq!(own.state(), State::Closed);
+
+    fn call(&mut self, outcome: Outcome) -> bool {
+        let ticket = self.machine.admit(Within::Nothing, |_| true);
+        ticket.map(|ticket| self.machine.finish(ticket, Ending::Finished(outcome), None)).is_ok()
+    }
+
+    fn wait(&mut self, span: Nanos) -> State {
+        self.machine.advance(self.machine.now().plus(span));
+        self.machine.state()
+    }
+
+    fn status(&mut self) -> Status {
+        self.remote.status(&mut self.machine)
+    }
+
+    fn hear(&mut self, view: OutageView) -> State {
+        let sent = self.status();
+        self.remote.apply(&mut self.machine, view, &sent);
+        self.machine.state()
+    }
+
+    fn order(&mut self, version: u64, command: Command) -> State {
+        self.orders.apply(&mut self.machine, Some(StoredOrder { version, command }));
+        self.machine.state()
+    }
 }
 
+fn down(turn: Option<Turn>) -> OutageView {
+    let outage =
+        FleetOutage { id: 7, is_down: true, votes: 2, instances: 3, failed_probes: 0, turn };
+    OutageView { current: Some(outage), recovered: 0 }
+}
+
+/// Another instance has just probed, and has this cycle.
+fn queued(cycle: Nanos, place: u64) -> OutageView {
+    down(Some(Turn { age: 0, cycle, place }))
+}
+
+const RECOVERED: OutageView = OutageView { current: None, recovered: 7 };
+const RESET: Command = Command { force: None, lasts: None };
+const FORCE_OPEN: Command = Command { force: Some(Position::Open), lasts: None };
+
 #[test]
-fn a_local_force_outranks_the_fleet_and_a_fleets_force_outlasts_the_fleet() {
-    let mut it = machine(Config::builder());
-    let mut fleet = Remote::default();
-    for (command, state) in [
-        (Command::ForceClosed, State::ForcedClosed),
-        (Command::Reset, State::Closed),
-        (Command::ForceOpen, State::ForcedOpen),
+fn it_follows_unless_it_has_good_news_of_its_own() {
+    use Outcome::{Failure, Success};
+    for (calls, since, state) in [
+        (&[][..], 0, State::Open),
+        (&[Failure], 0, State::Open),
+        (&[Success], 60 * SECOND - 1, State::Closed),
+        (&[Success], 60 * SECOND, State::Open),
+        (&[Success, Failure], SECOND - 1, State::Closed),
+        (&[Success, Failure], SECOND, State::Open),
     ] {
-        fleet.apply_command(&mut it, command);
-        fleet.forget_outage(&mut it, Reason::FleetLost);
-        assert_eq!(it.state(), state);
+        let mut it = Instance::new(Config::builder());
+        calls.iter().for_each(|&outcome| _ = it.call(outcome));
+        it.status();
+        it.wait(since);
+        assert_eq!(it.hear(down(None)), state, "{calls:?} {since}");
+        assert_eq!(it.status().vote.is_some(), state == State::Open && calls.contains(&Failure));
     }
-    let period = it.ordinary_stamp();
-    fleet.apply_command(&mut it, Command::ForceOpen);
-    assert_eq!(it.ordinary_stamp(), period, "the same order again changes nothing");
-
-    it.obey(Order::force(Position::Open, None), Source::Local);
-    fleet.apply_command(&mut it, Command::Reset);
-    fleet.apply_outage(&mut it, outage(0, 10));
-    fleet.apply_recovery(&mut it);
-    assert_eq!(it.state(), State::ForcedOpen);
 }
 
 #[test]
-fn a_notice_is_an_event_without_a_transition() {
-    let mut it = machine(Config::builder());
-    it.notify(Reason::FleetJoined);
-    let told = it.outbox.pop().unwrap();
+fn a_follower_probes_after_its_own_wait_and_follows_an_outage_only_once() {
+    let mut it = Instance::new(Config::builder());
+    it.hear(down(None));
+    assert_eq!([it.wait(10 * SECOND - 1), it.wait(1)], [State::Open, State::HalfOpen]);
+    it.machine.obey(Order::Reset, Source::Local);
+    assert_eq!(it.hear(down(None)), State::Closed);
+}
+
+#[test]
+fn anothers_probe_stands_in_for_its_own_by_the_shorter_cycle_and_its_place() {
+    for (cycle, place, wait) in [
+        (10 * SECOND, 0, 10 * SECOND),
+        (600 * SECOND, 0, 10 * SECOND),
+        (3 * SECOND, 0, 3 * SECOND),
+        (10 * SECOND, 1, 11 * SECOND),
+        (10 * SECOND, 2, 11_250 * MILLI),
+        (10 * SECOND, 99, 11_750 * MILLI),
+        // Its own wait is never cut short.
+        (0, 0, SECOND),
+    ] {
+        let mut it = Instance::open(Config::builder());
+        it.wait(9 * SECOND);
+        it.hear(queued(cycle, place));
+        assert_eq!(it.machine.wait_left(), Some(wait));
+        assert_eq!([it.wait(wait - 1), it.wait(1)], [State::Open, State::HalfOpen]);
+    }
+}
+
+#[test]
+fn a_hold_reaches_a_half_open_breaker_but_not_a_probe_that_was_ordered() {
+    let mut it = Instance::open(Config::builder());
+    it.wait(10 * SECOND);
+    it.hear(queued(10 * SECOND, 1));
+    assert!(!it.call(Outcome::Failure));
+    it.machine.obey(Order::ProbeNow, Source::Local);
+    it.hear(queued(10 * SECOND, 1));
+    assert!(it.call(Outcome::Failure));
+    it.hear(queued(10 * SECOND, 1));
+    assert_eq!(it.machine.wait_left(), Some(11 * SECOND));
+}
+
+#[test]
+fn waits_double_with_the_fleets_failed_probes() {
+    let mut it = Instance::open(Config::builder().max_open_for("1h"));
+    let mut view = queued(Nanos::MAX, 0);
+    view.current.as_mut().unwrap().failed_probes = 3;
+    it.hear(view);
+    assert_eq!(it.machine.wait_left(), Some(80 * SECOND));
+}
+
+#[test]
+fn without_the_outage_only_its_own_failures_and_its_own_wait_hold_it() {
+    let mut partial = down(None);
+    partial.current.as_mut().unwrap().is_down = false;
+    for view in [OutageView::default(), partial] {
+        let (mut follower, mut own) =
+            (Instance::new(Config::builder().ramp_up("1h")), Instance::open(Config::builder()));
+        follower.hear(down(None));
+        own.hear(queued(10 * SECOND, 1));
+        assert_eq!([follower.hear(view), own.hear(view)], [State::Closed, State::Open]);
+        assert_eq!(own.wait(10 * SECOND), State::HalfOpen);
+    }
+}
+
+#[test]
+fn a_recovery_closes_a_follower_and_has_a_voter_probe_before_it_votes_again() {
+    let (mut follower, mut own) =
+        (Instance::new(Config::builder().ramp_up("1h")), Instance::open(Config::builder()));
+    for it in [&mut follower, &mut own] {
+        it.hear(down(None));
+        it.wait(1);
+    }
     assert_eq!(
-        (told.0.from, told.0.to, told.0.reason),
-        (State::Closed, State::Closed, Reason::FleetJoined)
+        [follower.hear(RECOVERED), own.hear(RECOVERED)],
+        [State::RampingUp, State::HalfOpen]
     );
+    assert!(own.status().vote.is_none());
+    assert!(own.call(Outcome::Failure) && own.status().vote.is_some());
+    assert_eq!(own.hear(RECOVERED), State::Open, "it is news only once");
 }
 
 #[test]
-fn an_idle_vote_lapses_unless_the_fleet_keeps_it_from_probing() {
-    const TEN_SECONDS: u64 = 10_000_000_000;
-    let mut it = machine(Config::builder());
-    let mut fleet = Remote::default();
-    call(&mut it, Outcome::Failure);
-    it.advance(Moment(100 + TEN_SECONDS - 1));
-    assert!(fleet.status(&mut it).votes);
-    it.advance(Moment(100 + TEN_SECONDS));
-    assert!(!fleet.status(&mut it).votes);
-
-    fleet.apply_outage(&mut it, outage(0, 0));
-    assert!(fleet.status(&mut it).votes);
-    fleet.forget_outage(&mut it, Reason::FleetLost);
-    let _probe = it.admit(Within::Nothing, |_| true).unwrap();
-    it.advance(Moment(3 * TEN_SECONDS));
-    assert!(fleet.status(&mut it).votes, "a probe is out");
+fn an_idle_vote_lapses_and_a_shadow_breaker_has_none() {
+    let mut it = Instance::open(Config::builder());
+    assert!(it.status().is_busy);
+    it.wait(20 * SECOND - 1);
+    assert!(it.status().vote.is_some() && !it.status().is_busy);
+    it.wait(1);
+    assert!(it.status().vote.is_none());
+    let _probe = it.machine.admit(Within::Nothing, |_| true).unwrap();
+    it.wait(30 * SECOND);
+    assert!(it.status().vote.is_some(), "a probe is out");
+    assert!(Instance::open(Config::builder().shadow(true)).status().vote.is_none());
 }
 
 #[test]
-fn only_a_reset_lifts_a_fleets_force() {
-    let mut it = machine(Config::builder());
-    let mut fleet = Remote::default();
-    it.obey(Order::force(Position::Closed, None), Source::Local);
-    fleet.apply_command(&mut it, Command::ForceOpen);
-    assert!(fleet.status(&mut it).holds_fleet_force, "a local force only covers it");
-    it.obey(Order::Reset, Source::Local);
-    it.obey(Order::force(Position::Closed, None), Source::Local);
-    assert!(!fleet.status(&mut it).holds_fleet_force);
+fn a_local_force_outranks_the_fleets_which_outlasts_the_fleet() {
+    let mut it = Instance::new(Config::builder());
+    assert_eq!(it.order(1, FORCE_OPEN), State::ForcedOpen);
+    let period = it.machine.ordinary_stamp();
+    it.order(1, FORCE_OPEN);
+    it.remote.go_alone(&mut it.machine, Reason::FleetLost);
+    assert_eq!(it.machine.ordinary_stamp(), period, "neither changes anything");
+
+    it.machine.obey(Order::Force(Position::Closed, SECOND), Source::Local);
+    assert_eq!([it.order(2, FORCE_OPEN), it.hear(down(None))], [State::ForcedClosed; 2]);
+    assert_eq!(it.orders.to_restore(&it.machine), Some(FORCE_OPEN), "a local force only covers it");
+    assert_eq!(it.wait(SECOND), State::ForcedOpen);
+    it.machine.obey(Order::Reset, Source::Local);
+    assert_eq!(it.orders.to_restore(&it.machine), None);
+}
+
+#[test]
+fn a_reset_from_before_it_joined_lifts_a_fleets_force_and_nothing_else() {
+    let mut own = Instance::open(Config::builder());
+    assert_eq!([own.order(1, RESET), own.order(2, RESET)], [State::Open, State::Closed]);
+
+    for stored in [Some(StoredOrder { version: 2, command: RESET }), None] {
+        let mut rejoined = Instance::new(Config::builder());
+        rejoined.order(1, FORCE_OPEN);
+        Orders::default().apply(&mut rejoined.machine, stored);
+        assert_eq!(rejoined.machine.state(), State::Closed);
+    }
+}
+
+#[test]
+fn a_timed_force_ends_without_redis_and_is_restored_with_what_is_left() {
+    let mut it = Instance::new(Config::builder());
+    let timed = |lasts| Command { lasts: Some(lasts), ..FORCE_OPEN };
+    it.order(1, timed(3 * SECOND));
+    assert_eq!(it.wait(SECOND), State::ForcedOpen);
+    assert_eq!(it.orders.to_restore(&it.machine), Some(timed(2 * SECOND)));
+    assert_eq!([it.wait(2 * SECOND), it.order(1, timed(0))], [State::Closed; 2]);
 }

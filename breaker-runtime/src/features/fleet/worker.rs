@@ -1,193 +1,169 @@
-//! The two background threads.
+//! The loop that makes the exchanges.
 
-use super::member::Member;
-use super::protocol::{self, Quorum};
-use super::server::{Server, TIMEOUT};
-use super::{FleetError, FleetErrorKind};
-use crate::{Handle, Reason, Subscription, sync::unpoisoned};
-use redis::{Connection, RedisResult};
-use std::hash::{BuildHasher, RandomState};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
-use std::sync::{Arc, Mutex};
-use std::thread::{self, JoinHandle};
+use super::inbox::{Inbox, Request};
+use super::member::{Member, QUICK};
+use super::protocol::{self, Answer, Report, Sender};
+use super::server::{Link, Server};
+use super::{FleetError, news};
+use crate::Reason;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
+use std::{mem, sync::Arc};
+use tokio::task::JoinSet;
+use tokio::time::{sleep, timeout};
 
 /// The longest time between two exchanges.
 const TICK: Duration = Duration::from_millis(500);
-/// How many silent reads the listening thread sits through before it tests its connection.
-const READS_BETWEEN_PINGS: u32 = 5;
-
-struct Shared {
-    server: Arc<Server>,
-    /// It holds one wake-up. More are not needed, since an exchange reports whatever is true by then.
-    waker: SyncSender<()>,
-    skipped_a_message: AtomicBool,
-    is_leaving: AtomicBool,
-    status: Mutex<Result<(), FleetError>>,
-}
-
-impl Shared {
-    fn wake(&self) {
-        let _ = self.waker.try_send(());
-    }
-}
+/// The shortest, so that a burst of news takes few exchanges.
+const REST: Duration = Duration::from_millis(5);
+/// Redis does nothing else during an exchange, so further reports wait for the next.
+const MOST_REPORTS: usize = 1000;
 
 pub(super) struct Worker {
-    shared: Arc<Shared>,
-    exchanging: Option<JoinHandle<()>>,
-    _subscriptions: Vec<Subscription>,
+    server: Server,
+    sender: Sender,
+    members: BTreeMap<String, Member>,
+    names: Arc<BTreeSet<String>>,
+    inbox: Arc<Inbox>,
+    /// The link, and the task that listens beside it. Dropping the set ends the task.
+    connection: Option<(Link, JoinSet<()>)>,
+    /// [`Answer::born`], if the last exchange worked.
+    born: Option<u64>,
 }
 
 impl Worker {
-    pub(super) fn start(
-        server: Arc<Server>,
-        breakers: Vec<Handle>,
-        quorum: Quorum,
-    ) -> Result<Self, FleetError> {
-        let members = breakers.iter().cloned().map(Member::new).collect::<Result<_, _>>()?;
-        let (waker, wake_ups) = sync_channel(1);
-        let shared = Arc::new(Shared {
-            server,
-            waker,
-            skipped_a_message: AtomicBool::new(false),
-            is_leaving: AtomicBool::new(false),
-            status: Mutex::new(Err(FleetErrorKind::Redis.because("Redis has not answered yet"))),
-        });
-        let wake_on_events = |breaker: &Handle| {
-            let shared = Arc::clone(&shared);
-            breaker.subscribe(move |_| shared.wake())
-        };
-        let _subscriptions = breakers.iter().map(wake_on_events).collect();
-        let mut worker = Self { shared, exchanging: None, _subscriptions };
-
-        let names: Vec<_> = breakers.iter().map(|breaker| breaker.name().to_owned()).collect();
-        worker.spawn("breaker-news", move |shared| listen(shared, &names))?;
-        let exchange = move |shared: &Shared| keep_exchanging(shared, members, quorum, &wake_ups);
-        worker.exchanging = Some(worker.spawn("breaker-fleet", exchange)?);
-        Ok(worker)
+    pub(super) fn new(
+        server: Server,
+        sender: Sender,
+        members: Vec<Member>,
+        inbox: Arc<Inbox>,
+    ) -> Self {
+        let members: BTreeMap<_, _> =
+            members.into_iter().map(|it| (it.name().to_owned(), it)).collect();
+        let names = Arc::new(members.keys().cloned().collect());
+        Self { server, sender, members, names, inbox, connection: None, born: None }
     }
 
-    pub(super) fn status(&self) -> Result<(), FleetError> {
-        unpoisoned(self.shared.status.lock()).clone()
-    }
-
-    pub(super) fn wake(&self) {
-        self.shared.wake();
-    }
-
-    fn spawn(
-        &self,
-        name: &str,
-        run: impl FnOnce(&Shared) + Send + 'static,
-    ) -> Result<JoinHandle<()>, FleetError> {
-        let shared = Arc::clone(&self.shared);
-        let thread = thread::Builder::new().name(name.into()).spawn(move || run(&shared));
-        thread.map_err(|error| {
-            FleetErrorKind::Thread.because(format!("cannot start a thread: {error}"))
-        })
-    }
-}
-
-impl Drop for Worker {
-    fn drop(&mut self) {
-        self.shared.is_leaving.store(true, Relaxed);
-        self.wake();
-        // A listener may drop the fleet from that very thread, which cannot wait for itself.
-        let elsewhere =
-            self.exchanging.take().filter(|it| it.thread().id() != thread::current().id());
-        let _ = elsewhere.map(JoinHandle::join);
-    }
-}
-
-fn keep_exchanging(
-    shared: &Shared,
-    mut members: Vec<Member>,
-    quorum: Quorum,
-    wake_ups: &Receiver<()>,
-) {
-    let instance = format!("i{:016x}", RandomState::new().hash_one(()));
-    let mut connection = None;
-    while !shared.is_leaving.load(Relaxed) {
-        let mut next = Instant::now() + TICK;
-        let mut status = Ok(());
-        let exchange_all = |mut redis: Connection| {
-            // There is one deadline for all the breakers, or a slow Redis could take its time over each breaker.
-            let deadline = Instant::now() + TIMEOUT;
-            for member in &mut members {
-                let left = deadline.saturating_duration_since(Instant::now());
-                redis.set_read_timeout(Some(left.max(Duration::from_micros(1))))?;
-                match member.exchange(&mut redis, &shared.server, &instance, quorum) {
-                    Ok(sooner) => next = sooner.map_or(next, |it| next.min(Instant::now() + it)),
-                    Err(error) if is_about_the_data(&error) => {
-                        status = Err(error);
-                        member.go_alone();
-                    }
-                    Err(error) => return Err(error),
+    pub(super) async fn run(mut self) {
+        while !self.inbox.mail().is_leaving {
+            let pause = match self.exchange().await {
+                Ok(()) => self.pause(),
+                Err(error) => {
+                    self.give_up(error);
+                    // Events must not have it hammer a Redis that is in trouble.
+                    sleep(QUICK).await;
+                    QUICK
                 }
+            };
+            if mem::take(&mut self.inbox.mail().has_skipped_a_message) {
+                self.members.values_mut().for_each(|it| it.notify(Reason::FleetMessageSkipped));
             }
-            Ok(redis)
+            sleep(REST).await;
+            _ = timeout(pause, self.inbox.arrival.notified()).await;
+        }
+    }
+
+    fn pause(&self) -> Duration {
+        let next = self.members.values().map(|member| member.next_report).min();
+        match next.map_or(TICK, |next| next.saturating_duration_since(Instant::now())) {
+            Duration::ZERO => Duration::ZERO,
+            left if left < TICK - QUICK / 2 => QUICK,
+            _ => TICK,
+        }
+    }
+
+    async fn exchange(&mut self) -> Result<(), FleetError> {
+        let mut connection = match self.connection.take() {
+            Some(connection) => connection,
+            None => self.connect().await?,
         };
-        match connection.take().map_or_else(|| shared.server.connect(), Ok).and_then(exchange_all) {
-            Ok(redis) => connection = Some(redis),
-            Err(error) => status = Err(error),
-        }
-        *unpoisoned(shared.status.lock()) = status.map_err(|error| shared.server.explain(&error));
-        if connection.is_none() {
-            members.iter_mut().for_each(Member::go_alone);
-        }
-        if shared.skipped_a_message.swap(false, Relaxed) {
-            for member in &members {
-                member.breaker.control(|machine| machine.notify(Reason::FleetMessageSkipped));
+        // An order waits until the rights have been checked, so that its failure is a clean one.
+        let is_first = self.born.is_none();
+        let requests = if is_first { Vec::new() } else { mem::take(&mut self.inbox.mail().orders) };
+        let reports = self.reports(&requests);
+        let result = protocol::exchange(&mut connection.0, &self.sender, &reports, is_first).await;
+        // After a failover, a cluster's link finds the new node by itself, and any other starts anew.
+        self.connection = Some(connection).filter(|(link, _)| result.is_ok() || link.is_cluster());
+        match result.map_err(|error| self.server.explain(&error)) {
+            Ok(answer) => self.apply(answer, &reports, requests),
+            Err(error) => {
+                requests.into_iter().for_each(|request| request.leave_in_doubt(&error));
+                return Err(error);
             }
         }
-        // Without a connection, wake-ups are ignored. Losing the fleet is itself an event that wakes
-        // this thread, so it would otherwise spin.
-        if connection.is_none() {
-            next = Instant::now() + TICK;
-        }
-        let is_woken =
-            || wake_ups.recv_timeout(next.saturating_duration_since(Instant::now())).is_ok();
-        while is_woken() && connection.is_none() && !shared.is_leaving.load(Relaxed) {}
+        Ok(())
     }
-}
 
-/// Whether the error concerns only one breaker's keys, and Redis itself works.
-/// Anything else, such as a server that has become a replica, may be cured by connecting anew.
-fn is_about_the_data(error: &redis::RedisError) -> bool {
-    let is_unreadable =
-        matches!(error.kind(), redis::ErrorKind::UnexpectedReturnType | redis::ErrorKind::Parse);
-    is_unreadable || matches!(error.code(), Some("ERR" | "NOPERM" | "WRONGTYPE"))
-}
+    async fn connect(&mut self) -> Result<(Link, JoinSet<()>), FleetError> {
+        let (link, client) =
+            self.server.connect().await.map_err(|error| self.server.explain(&error))?;
+        let (channel, mut task) = (protocol::channel(&self.sender.namespace), JoinSet::new());
+        task.spawn(news::listen(client, channel, Arc::clone(&self.names), Arc::clone(&self.inbox)));
+        Ok((link, task))
+    }
 
-fn listen(shared: &Shared, names: &[String]) {
-    while !shared.is_leaving.load(Relaxed) {
-        // A failure here only delays news until the next exchange, and that reports the error.
-        if shared.server.connect().and_then(|redis| relay(shared, names, redis)).is_err() {
-            thread::sleep(TICK);
+    /// The first are those of the `requests`, in their order.
+    fn reports(&mut self, requests: &[Request]) -> Vec<Report> {
+        let named = mem::take(&mut self.inbox.mail().named);
+        self.ask_about(named.iter());
+        // Those that are nearly due go along, to keep the exchanges few.
+        let by = Instant::now() + QUICK / 2;
+        let order = |it: &Request| self.members.get_mut(&it.name)?.report(by, Some(it.command));
+        let mut reports: Vec<_> = requests.iter().filter_map(order).collect();
+        let mut members: Vec<_> = self.members.values_mut().collect();
+        members.sort_by_key(|member| member.next_report);
+        let others =
+            members.into_iter().filter(|it| requests.iter().all(|order| order.name != it.name()));
+        reports.extend(others.filter_map(|member| member.report(by, None)).take(MOST_REPORTS));
+        reports
+    }
+
+    fn ask_about<'a>(&mut self, names: impl Iterator<Item = &'a String>) {
+        for name in names {
+            if let Some(member) = self.members.get_mut(name) {
+                member.next_report = member.next_report.min(Instant::now());
+            }
         }
     }
-}
 
-fn relay(shared: &Shared, names: &[String], mut redis: Connection) -> RedisResult<()> {
-    let mut news = redis.as_pubsub();
-    news.subscribe(protocol::channel(&shared.server.namespace))?;
-    let mut silent_reads = 0;
-    while !shared.is_leaving.load(Relaxed) {
-        match news.get_message() {
-            Ok(message) => match protocol::subject(message.get_payload_bytes()) {
-                Some(name) if names.iter().any(|it| it == name) => shared.wake(),
-                Some(_) => {}
-                None => shared.skipped_a_message.store(true, Relaxed),
-            },
-            Err(error) if error.is_timeout() => {
-                silent_reads = (silent_reads + 1) % READS_BETWEEN_PINGS;
-                if silent_reads == 0 {
-                    news.ping::<()>()?;
+    fn apply(&mut self, answer: Answer, reports: &[Report], requests: Vec<Request>) {
+        if self.born.replace(answer.born).is_some_and(|born| born != answer.born) {
+            self.members.values_mut().for_each(Member::go_alone);
+        }
+        self.sender.last_change = answer.last_change;
+        // The views below are newer than these changes, and set their own times.
+        self.ask_about(answer.changed.iter());
+        let mut requests = requests.into_iter();
+        for (report, view) in reports.iter().zip(answer.views) {
+            let member = self.members.get_mut(&report.name).expect("it made the report");
+            member.apply(view, &report.status);
+            match (requests.next(), &member.damage) {
+                (Some(request), None) => request.confirm(),
+                (Some(request), Some(damage)) => {
+                    request.leave_in_doubt(&self.server.because(damage.clone()))
                 }
+                (None, _) => {}
             }
-            Err(error) => return Err(error),
+        }
+        if let Some((name, damage)) =
+            self.members.iter().find_map(|(name, it)| Some((name, it.damage.as_ref()?)))
+        {
+            self.inbox
+                .set_status(Err(self.server.because(format!("the keys of {name:?}: {damage}"))));
+        } else if self.members.values().all(Member::is_joined) {
+            self.inbox.set_status(Ok(()));
+        }
+        if !self.inbox.mail().orders.is_empty() {
+            self.inbox.arrival.notify_one();
         }
     }
-    Ok(())
+
+    fn give_up(&mut self, error: FleetError) {
+        self.born = None;
+        self.members.values_mut().for_each(Member::go_alone);
+        mem::take(&mut self.inbox.mail().orders)
+            .into_iter()
+            .for_each(|request| request.refuse(&error));
+        self.inbox.set_status(Err(error));
+    }
 }

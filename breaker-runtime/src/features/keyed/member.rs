@@ -2,7 +2,7 @@
 
 use crate::breaker::Breaker;
 use crate::config::{Nanos, SECOND};
-use crate::machine::{Force, Machine, Source};
+use crate::machine::{Force, Machine};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::sync::atomic::{AtomicBool, AtomicU64, fence};
@@ -22,7 +22,7 @@ pub(super) struct Member {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Worth {
     Healthy,
-    /// It is failing, open or recovering.
+    /// It is failing, open or recovering, or its listeners have yet to hear of it.
     Troubled,
     /// Someone is using it, or an operator has given it an order of its own. It is never evicted.
     Held,
@@ -60,14 +60,14 @@ impl Member {
         fence(Acquire);
         let engine = &self.breaker.engine;
         let is_recent = |trouble| engine.environment.now().since(trouble) < ABANDONED_AFTER;
-        let stands = |force: &Force| engine.environment.now() < force.until;
-        let worth = |machine: &Machine| match machine.force().filter(stands).map(|it| it.source) {
-            Some(Source::Group) => Worth::Healthy,
-            Some(_) => Worth::Held,
+        let stands = |force: Force| engine.environment.now() < force.until;
+        let worth = |machine: &Machine| match machine.wider_force() {
+            _ if machine.own_force().is_some_and(stands) => Worth::Held,
             // It was reset on its own, and would come back forced.
-            None if are_all_forced && machine.wider_force().is_none() => Worth::Held,
-            None if machine.last_trouble().is_some_and(is_recent) => Worth::Troubled,
-            None => Worth::Healthy,
+            None if are_all_forced => Worth::Held,
+            _ if !machine.outbox.is_empty() => Worth::Troubled,
+            _ if machine.last_trouble().is_some_and(is_recent) => Worth::Troubled,
+            _ => Worth::Healthy,
         };
         engine.peek(worth).unwrap_or(Worth::Healthy)
     }

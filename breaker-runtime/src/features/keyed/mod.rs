@@ -197,8 +197,8 @@ impl Group for KeyedBreaker {
         self.with_table(Table::retired)
     }
 
-    fn overflows(&self) -> u64 {
-        self.with_table(Table::overflows)
+    fn take_overflows(&self) -> u64 {
+        self.with_table(Table::take_overflows)
     }
 
     fn member(&self, key: &str) -> Arc<Breaker> {

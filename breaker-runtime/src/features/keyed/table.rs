@@ -64,8 +64,8 @@ impl Table {
         self.index.pin().values().filter_map(Member::hold).collect()
     }
 
-    pub(super) fn overflows(&self) -> u64 {
-        unpoisoned(self.writes.lock()).overflows
+    pub(super) fn take_overflows(&self) -> u64 {
+        std::mem::take(&mut unpoisoned(self.writes.lock()).overflows)
     }
 
     pub(super) fn retired(&self) -> Totals {
@@ -137,6 +137,8 @@ impl Table {
     #[cold]
     fn insert(&self, key: &Key) -> Arc<Breaker> {
         let name = Name::Shared(Arc::new(format!("{}[{key}]", self.whole.name())));
+        // This announces the end of a timed force on all keys, which the step under the lock cannot.
+        self.whole.state();
         let mut writes = unpoisoned(self.writes.lock());
         let (guard, overflows_before) = (self.index.guard(), writes.overflows);
         let breaker = match self.index.get(key, &guard) {

@@ -7,7 +7,7 @@ use super::{Series, named, recorders::Label};
 use crate::breaker::{Breaker, Name, OnRetire};
 use crate::{machine::Totals, sync::unpoisoned};
 use std::collections::BTreeMap;
-use std::sync::{Mutex, Weak};
+use std::sync::{Arc, Mutex, Weak};
 
 /// Past this many series whose breakers are gone, those are forgotten.
 const MOST_GONE: usize = 10_000;
@@ -47,8 +47,8 @@ struct Account {
     /// The totals of its breakers that are gone.
     carried: Totals,
     published: Totals,
-    /// See [`Series::member`].
-    member: Option<Weak<Breaker>>,
+    /// The last [`Series::member`] that it had.
+    member: Weak<Breaker>,
     may_have_a_past: bool,
     /// Whether the recorder has yet to hear the last of it.
     is_open: bool,
@@ -97,9 +97,10 @@ pub(super) fn settle(
 
 impl Account {
     fn update(&mut self, series: &Series) -> Update<Totals> {
-        let address = |member: &Option<Weak<Breaker>>| member.as_ref().map(Weak::as_ptr);
-        if address(&self.member) != address(&series.member) {
-            (self.carried, self.member) = (self.published, series.member.clone());
+        if let Some(member) = series.member.as_ref().map(Arc::downgrade)
+            && !member.ptr_eq(&self.member)
+        {
+            (self.carried, self.member) = (self.published, member);
         }
         let mut totals = self.carried;
         totals += series.totals;

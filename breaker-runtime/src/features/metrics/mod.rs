@@ -22,8 +22,8 @@
 //! | `circuit_breaker_failure_ratio`, `circuit_breaker_slow_ratio` | | of the window; 0 if empty |
 //!
 //! The keys of a keyed breaker are summed, evicted ones included, and so are breakers that share
-//! a name. The outage and the failures in a row are then the longest among them. A breaker that
-//! replaces another of its name counts on from there.
+//! a name. The outage and the failures in a row are then the longest among them, leaving out
+//! outages that have had no call for five minutes. A breaker that replaces another of its name counts on from there.
 
 mod ledger;
 mod recorders;
@@ -34,7 +34,7 @@ use crate::{Snapshot, State};
 use ledger::Update;
 use recorders::{Label, set_counter, set_gauge};
 use std::collections::BTreeMap;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 /// Copies every breaker's figures to the recorder, called yet or not.
 pub fn publish() {
@@ -63,7 +63,7 @@ struct Series {
     /// Their totals, and those of evicted keys.
     totals: Totals,
     /// If it is one key's, the breaker that the key has now.
-    member: Option<Weak<Breaker>>,
+    member: Option<Arc<Breaker>>,
 }
 
 fn publish_all(keys: Keys) {
@@ -81,11 +81,13 @@ fn named(name: &str) -> Vec<Label> {
 
 fn collect(entries: &[Entry], keys: Keys) -> BTreeMap<Vec<Label>, Series> {
     let mut all_series = BTreeMap::<_, Series>::new();
-    let mut overflows = BTreeMap::<_, u64>::new();
     for entry in entries {
         let labels = named(entry.name());
         if let Entry::Group(keyed) = entry {
-            *overflows.entry(labels.clone()).or_default() += keyed.overflows();
+            // Nothing else would announce the end of a timed force on all its keys.
+            keyed.whole().state();
+            let overflows = Update::Increment(keyed.take_overflows());
+            set_counter("key_overflows", "Troubled keys forgotten", &labels, overflows);
         }
         match (entry, keys) {
             (Entry::Single(breaker), _) => all_series.entry(labels).or_default().add(breaker),
@@ -100,13 +102,10 @@ fn collect(entries: &[Entry], keys: Keys) -> BTreeMap<Vec<Label>, Series> {
                     let key = ("key", key_of(&member, &**keyed).to_owned());
                     let series = all_series.entry([&labels[..], &[key]].concat()).or_default();
                     series.add(&member);
-                    series.member = Some(Arc::downgrade(&member));
+                    series.member = Some(member);
                 }
             }
         }
-    }
-    for (labels, count) in overflows {
-        set_counter("key_overflows", "Troubled keys forgotten", &labels, Update::Absolute(count));
     }
     all_series
 }
@@ -133,7 +132,11 @@ impl Series {
             let count = self.sum(|it| u64::from(it.state == state));
             set_gauge("state", "Breakers in this state", &with(Some(("state", word))), count);
         }
-        let outage = |it: &Snapshot| it.outage.as_ref().map_or(0., |it| it.duration.as_secs_f64());
+        // One key that nobody calls any more must not speak for all the others.
+        let outage = |it: &Snapshot| match &it.outage {
+            Some(outage) if self.live.len() == 1 || !it.is_idle() => outage.duration.as_secs_f64(),
+            _ => 0.,
+        };
         for (name, help, value) in [
             ("outage_seconds", "How long the outage has lasted, or 0", self.most(outage)),
             ("shadow", "1 in shadow mode", self.most(|it| it.shadow.into())),

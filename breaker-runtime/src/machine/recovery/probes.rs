@@ -16,6 +16,8 @@ pub(in crate::machine) struct Probes {
     /// The same for the probes that are streams.
     streams: VecDeque<Moment>,
     pub(in crate::machine) good: u64,
+    /// Whether any probe has started.
+    pub(in crate::machine) has_begun: bool,
     /// When the last probe started, or when the period began if none has.
     pub(in crate::machine) last_active: Moment,
 }
@@ -26,6 +28,7 @@ impl Probes {
             slots: VecDeque::new(),
             streams: VecDeque::new(),
             good: 0,
+            has_begun: false,
             last_active: since,
         })
     }
@@ -46,7 +49,7 @@ impl Probes {
 
     pub(in crate::machine) fn take_slot(&mut self, now: Moment) {
         self.slots.push_back(now);
-        self.last_active = now;
+        (self.has_begun, self.last_active) = (true, now);
     }
 
     /// If probes hold every slot, when the first of them times out.

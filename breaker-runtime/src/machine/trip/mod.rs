@@ -159,6 +159,10 @@ impl Trip {
         is_failing.then_some(self.last_bad_call)
     }
 
+    pub(super) fn is_last_call_failed(&self) -> bool {
+        self.failures_in_a_row > 0
+    }
+
     pub(super) fn most_calls_failed_since_closing(&self) -> bool {
         self.failures > self.successes
     }

@@ -31,7 +31,7 @@ function statusOf(breaker) {
   const { outage, keys, shadow, state, last_failure: failure, retry_after_ms: wait } = breaker;
   const keyStates = keys && Object.entries(keys.states).map(([it, n]) => `${number(n)} ${STATES[it][0]}`);
   return [
-    ["Forced", forceText(breaker)],
+    ["Forced", forceText(breaker), `since ${clockTime(breaker.forced_for_ms)}`],
     ["Keys", keys && (keyStates.join(", ") || "none yet")],
     ["Worst key", keys?.worst?.name, keys?.worst && joined(sinceText(keys.worst), whyText(keys.worst))],
     ["Outage", !keys && (outage ? `for ${span(Math.max(outage.duration_ms, 1000))}` : "none"), outage && `since ${clockTime(outage.duration_ms)}`],

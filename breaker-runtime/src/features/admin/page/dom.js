@@ -21,7 +21,6 @@ function setUnlessSelected(element, text) {
 }
 
 function setBadge(badge, [text, tone]) {
-  if (isSelected(badge)) return;
   setText(badge, text);
   badge.dataset.tone = tone;
 }

@@ -76,6 +76,14 @@ document.addEventListener("click", async (event) => {
   scrollTo(0, 0);
   $(shown?.breaker ? "#name" : "#home").focus();
 });
+// The second click of a double one would land on whatever the first has brought up.
+function ignoreRepeat(event) {
+  if (event.detail > 1 && event.target.closest("a, button")) {
+    event.preventDefault();
+    event.stopPropagation();
+  }
+}
+document.addEventListener("click", ignoreRepeat, { capture: true });
 addEventListener("popstate", openView);
 document.addEventListener("visibilitychange", () => document.hidden || refresh());
 

@@ -37,6 +37,8 @@ async function giveOrder(order, { name, keys }) {
     const outcome = error.status ? "Nothing was changed." : "It may or may not have taken effect.";
     showResult(`${verb} ${target} failed: ${error.message}. ${outcome}`, "bad");
   }
+  // Selected text holds still, and must not go on saying what was true before the order.
+  getSelection().removeAllRanges();
   refresh();
 }
 

@@ -37,7 +37,7 @@ function clockTime(millisecondsAgo) {
 const failureText = (failure) => failure && FAILURES[failure.kind] + (failure.text ? `: ${failure.text}` : "");
 
 const refusals = ({ rejected, would_reject }, shadow) =>
-  shadow || would_reject ? `${number(rejected + would_reject)} would have been refused` : `${number(rejected)} refused`;
+  joined((rejected || !(shadow || would_reject)) && `${number(rejected)} refused`, (shadow || would_reject) && `${number(would_reject)} would have been refused`);
 
 /** The text and the tone of its badge. */
 function badgeOf({ state, shadow, troubled, keys }) {
@@ -55,6 +55,7 @@ function sinceText(breaker) {
   const { outage, keys, shadow } = breaker;
   if (keys?.troubled && !forceText(breaker)) return `${number(keys.troubled)} of ${count(keys.total, "key")} in trouble`;
   if (outage) return joined(`for ${span(Math.max(outage.duration_ms, 1000))}`, refusals(outage, shadow));
+  if (forceText(breaker)) return `since ${clockTime(breaker.forced_for_ms)}`;
   const calls = breaker.successes + breaker.failures + breaker.ignored + breaker.cancelled + breaker.rejected;
   return joined(keys && count(keys.total, "key"), count(calls, "call"), shadow && "shadow");
 }

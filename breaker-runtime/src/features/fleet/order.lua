@@ -1,3 +1,0 @@
--- Gives an order to the whole fleet.
-
-store_order(math.max(now, order.version + 1), ARGV[3])
