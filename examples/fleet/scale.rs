@@ -1,7 +1,7 @@
 //! A thousand shared breakers, and a Redis that is 20 ms away.
 
 use crate::{SECOND, delay, instances::Instances, provider::Provider, redis::Redis};
-use breaker_runtime::{Breaker, Config, fleet::Fleet};
+use breaker_runtime::fleet::Fleet;
 use std::{thread::sleep, time::Instant};
 
 const OTHERS: u32 = 999;
@@ -19,7 +19,6 @@ pub fn run() -> anyhow::Result<()> {
     })?;
     println!("Redis while all is well, for each instance and second: {load}");
 
-    let _provider = Breaker::new("provider", Config::default());
     let operator = Fleet::builder(&url, "example").share("provider").join()?;
     operator.wait_until_joined(5 * SECOND)?;
     let mut times = Vec::new();

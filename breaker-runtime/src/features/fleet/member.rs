@@ -35,8 +35,8 @@ struct Knowledge {
     remote: Remote,
     orders: Orders,
     link: Link,
-    /// Its last report, and whether a fleet-wide force held it afterwards.
-    reported: Option<(Status, bool)>,
+    /// Whether a fleet-wide force held it after the last answer.
+    was_forced: bool,
 }
 
 pub(super) struct Member {
@@ -62,7 +62,7 @@ impl Member {
             return Err(FleetErrorKind::Name.because(message));
         }
         let (remote, orders) = Default::default();
-        let known = Knowledge { remote, orders, link: Link::Starting, reported: None };
+        let known = Knowledge { remote, orders, link: Link::Starting, was_forced: false };
         let (rare, next_report) = (RARE.mul_f64(1. + position), Instant::now());
         Ok(Self { breaker, announcer, known, rare, next_report, damage: None })
     }
@@ -80,10 +80,8 @@ impl Member {
         let (is_due, is_damaged) = (self.next_report <= by, self.damage.is_some());
         let (status, restored) = self.step(|known, machine| {
             let status = known.remote.status(machine);
-            let has_news = known.reported.is_some_and(|(sent, was_forced)| {
-                known.remote.is_news(&status, &sent)
-                    || was_forced != machine.wider_force().is_some()
-            });
+            let has_news = known.remote.is_news(&status)
+                || known.was_forced != machine.wider_force().is_some();
             let is_wanted = is_due || new_order.is_some() || (has_news && !is_damaged);
             is_wanted.then(|| (status, known.orders.to_restore(machine)))
         })?;
@@ -110,7 +108,7 @@ impl Member {
             }
             let is_new_order = known.orders.apply(machine, order);
             let next_probe = known.remote.apply(machine, outage, sent);
-            known.reported = Some((*sent, machine.wider_force().is_some()));
+            known.was_forced = machine.wider_force().is_some();
             match next_probe {
                 // Redis did not count its vote, since that was from before the order.
                 _ if is_new_order && sent.vote.is_some() => Duration::ZERO,

@@ -131,7 +131,7 @@ pub(super) async fn exchange(
 }
 
 /// They are in the order in which `exchange.lua` reads them. A span that is missing is -1.
-fn numbers(report: &Report) -> [i64; 10] {
+fn numbers(report: &Report) -> [i64; 11] {
     let millis = |span: Option<Nanos>| span.map_or(-1, |it| it.div_ceil(MILLI).cast_signed());
     let Status { now, vote, .. } = report.status;
     [
@@ -140,6 +140,7 @@ fn numbers(report: &Report) -> [i64; 10] {
         millis(report.command.and_then(|it| it.lasts)),
         report.status.is_member.into(),
         report.status.is_busy.into(),
+        report.status.is_new_vote.into(),
         millis(vote.map(|attempt| now.since(attempt.started))),
         millis(vote.map(|attempt| attempt.cycle)),
         report.status.failed_probes.into(),

@@ -29,6 +29,8 @@ pub(super) struct Status {
     pub(super) is_member: bool,
     /// Its own evidence that the dependency is down.
     pub(super) vote: Option<Attempt>,
+    /// Whether the fleet has yet to hear of that attempt.
+    pub(super) is_new_vote: bool,
     /// Whether calls come faster than probes. If not, it would refuse next to none on its own.
     pub(super) is_busy: bool,
     pub(super) failed_probes: u32,
@@ -75,7 +77,8 @@ pub(super) struct Remote {
     joined_outage: u64,
     /// When it last heard of a recovery. Its attempts before that are no votes.
     recovered_at: Option<Moment>,
-    reported_good_probes: Option<u64>,
+    /// Its last report that was answered.
+    reported: Option<Status>,
     is_down: bool,
 }
 
@@ -90,20 +93,23 @@ impl Remote {
             || machine.probes_in_flight() > 0;
         let is_news = |it: &Attempt| self.recovered_at.is_none_or(|at| it.started >= at);
         let good_probes = machine.totals.probes_succeeded;
+        let vote = machine.last_attempt().filter(|it| is_current && !rules.shadow && is_news(it));
         Status {
             now,
             is_member: !rules.shadow,
-            vote: machine.last_attempt().filter(|it| is_current && !rules.shadow && is_news(it)),
+            vote,
+            is_new_vote: self.reported.is_none_or(|it| it.vote != vote),
             is_busy,
             failed_probes: machine.failed_probes(),
             succeeded_after: self.traffic.succeeded_after(),
-            had_good_probe: self.reported_good_probes.is_some_and(|it| good_probes > it),
+            had_good_probe: self.reported.is_some_and(|it| good_probes > it.good_probes),
             good_probes,
         }
     }
 
     /// Whether the fleet should hear of `status` before the next routine report.
-    pub(super) fn is_news(&self, status: &Status, sent: &Status) -> bool {
+    pub(super) fn is_news(&self, status: &Status) -> bool {
+        let Some(sent) = &self.reported else { return false };
         let in_short = |it: &Status| it.vote.map(|attempt| (attempt.started, it.is_busy));
         in_short(status) != in_short(sent)
             || status.had_good_probe
@@ -117,7 +123,7 @@ impl Remote {
         view: OutageView,
         sent: &Status,
     ) -> Option<Moment> {
-        self.reported_good_probes = Some(sent.good_probes);
+        self.reported = Some(*sent);
         let Some(outage) = view.current.filter(|outage| outage.is_down) else {
             if self.is_down && view.recovered == self.joined_outage {
                 self.recover(machine);

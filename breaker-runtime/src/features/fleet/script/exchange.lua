@@ -6,7 +6,7 @@ local COUNTING_TIME = 1500 -- after a silence, every live instance has reported 
 -- These are in the order in which `protocol.rs` sends them.
 local KEY_NAMES = { 'order', 'timed', 'members', 'record', 'votes', 'queue' }
 local NUMBER_NAMES = {
-  'is_new_order', 'order_version', 'lasts', 'is_member', 'is_busy',
+  'is_new_order', 'order_version', 'lasts', 'is_member', 'is_busy', 'is_new_vote',
   'attempt_age', 'cycle', 'failed_probes', 'success_age', 'had_good_probe',
 }
 

@@ -35,7 +35,8 @@ local function take_turns(report, record, votes)
     return false
   end
   local attempt = now - report.attempt_age
-  redis.call('ZADD', queue, attempt + report.cycle, id)
+  -- Each report is delayed a little differently, and that must not reorder the queue.
+  redis.call('ZADD', queue, report.is_new_vote == 1 and 'CH' or 'NX', attempt + report.cycle, id)
   redis.call('PEXPIRE', queue, VOTE_LIFE)
   if attempt > record.attempt or record.prober == id then
     record.prober, record.attempt, record.cycle = id, attempt, report.cycle
