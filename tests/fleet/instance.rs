@@ -113,6 +113,7 @@ fn call(breaker: &Breaker, how: &str) -> bool {
         "ok" => breaker.acquire().map(|permit| permit.record(Outcome::Success)).is_ok(),
         "fail" => breaker.acquire().map(|permit| permit.record(Outcome::Failure)).is_ok(),
         "drop" => breaker.acquire().map(|_held| thread::sleep(Duration::from_millis(300))).is_ok(),
+        "linger" => breaker.acquire().map(|_held| thread::sleep(Duration::from_secs(2))).is_ok(),
         "hang" => breaker.acquire().map(std::mem::forget).is_ok(),
         _ => false,
     }

@@ -141,3 +141,16 @@ fn an_order_that_fails_says_whether_it_may_be_stored() {
     all_say(&fleet, "status", "Ok");
     throughout("it never takes effect", || are(&fleet, "forced closed"));
 }
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_timed_force_that_was_reset_does_not_come_back_when_the_reset_expires() {
+    let redis = Redis::start();
+    let operator = redis.instances(1, "");
+    for order in ["order_open_for 600000000", "order_reset"] {
+        assert_eq!(operator[0].ask(order), "Ok(())");
+    }
+    drop(operator);
+    redis.say("DEL breaker:v1:test:order:payments");
+    assert!(are(&redis.instances(1, ""), "closed"));
+}

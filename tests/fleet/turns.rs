@@ -99,12 +99,15 @@ fn probe_now_stands_until_a_call_comes() {
 
 #[test]
 #[ignore = "needs redis-server"]
-fn each_instance_has_its_own_ramp_up() {
+fn a_probe_without_a_verdict_holds_nobody_for_a_wait() {
     let redis = Redis::start();
-    let (voters, idle) = (failing(&redis, 2, "open_for=300ms"), redis.instances(1, "ramp_up=1h"));
-    come_to_be(&idle, "open");
-    tell(&voters, "traffic ok");
-    come_to_be(&idle, "ramping up");
+    let fleet = failing(&redis, 2, "open_for=2m");
+    tell(&fleet, "traffic none");
+    let cycle = || redis.run::<u64>(&["HGET", "breaker:v1:test:record:payments", "cycle"]);
+    throughout("the last attempt stands for a whole wait", || cycle() >= 120_000);
+    fleet[0].ask("probe_now");
+    assert_eq!(fleet[0].ask("call linger"), "true");
+    eventually("the next probe is due", || cycle() == 0);
 }
 
 #[test]

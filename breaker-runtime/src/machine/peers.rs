@@ -38,7 +38,7 @@ impl Machine {
         let wait_end = match &self.phase {
             Phase::Open { until, .. } => *until,
             Phase::HalfOpen(probes) if probes.good > 0 => return None,
-            Phase::HalfOpen(probes) if probes.has_begun => {
+            Phase::HalfOpen(probes) if self.unanswered.has(probes.last_active) => {
                 return Some(Attempt { started: probes.last_active, cycle: self.cycle() });
             }
             Phase::HalfOpen(probes) => probes.last_active,

@@ -97,7 +97,7 @@ pub(super) async fn exchange(
     let prefix = key_prefix(&sender.namespace, link.is_cluster());
     let call = |command, script: &str| {
         const OF_THE_FLEET: [&str; 4] = ["fleet", "instances", "changes", "scratch"];
-        const OF_A_BREAKER: [&str; 6] = ["order", "timed", "members", "record", "votes", "queue"];
+        const OF_A_BREAKER: [&str; 6] = ["order", "timed", "members", "record", "voters", "queue"];
         let mut call = redis::cmd(command);
         call.arg(script).arg(OF_THE_FLEET.len() + OF_A_BREAKER.len() * reports.len());
         call.arg(&OF_THE_FLEET.map(|part| format!("{prefix}{part}")));

@@ -33,6 +33,7 @@ pub(super) struct Status {
     pub(super) is_new_vote: bool,
     /// Whether calls come faster than probes. If not, it would refuse next to none on its own.
     pub(super) is_busy: bool,
+    /// These count from when it heard of the outage, since earlier ones were its own trouble.
     pub(super) failed_probes: u32,
     pub(super) succeeded_after: Option<Moment>,
     /// This covers the time since its last report.
@@ -75,6 +76,10 @@ pub(super) struct Remote {
     opened_count: Option<u64>,
     /// The last outage that it was open in. It follows each at most once.
     joined_outage: u64,
+    /// The machine's count of failed probes at that time.
+    failed_before: u32,
+    /// When it was told that it could probe, and its last attempt before that.
+    turn: Option<(Moment, Attempt)>,
     /// When it last heard of a recovery. Its attempts before that are no votes.
     recovered_at: Option<Moment>,
     /// Its last report that was answered.
@@ -100,7 +105,8 @@ impl Remote {
             vote,
             is_new_vote: self.reported.is_none_or(|it| it.vote != vote),
             is_busy,
-            failed_probes: machine.failed_probes(),
+            failed_probes: machine.failed_probes().saturating_sub(self.failed_before)
+                * u32::from(self.is_down),
             succeeded_after: self.traffic.succeeded_after(),
             had_good_probe: self.reported.is_some_and(|it| good_probes > it.good_probes),
             good_probes,
@@ -135,12 +141,18 @@ impl Remote {
         self.is_down = true;
         self.follow(machine, outage);
         // A probe may have succeeded while the view was on its way.
-        let turn = outage.turn.filter(|_| machine.last_attempt().is_some());
-        let Some(Turn { age, cycle, place }) = turn else {
-            machine.hold_probes(None);
-            return None;
+        let turn = outage.turn.zip(machine.last_attempt());
+        // A turn lasts until it is used, or an instance with few calls could miss it every time.
+        let is_its_turn = |attempt| {
+            self.turn.is_some_and(|(due, before)| due <= machine.now() && before == attempt)
         };
-        machine.keep_pace(outage.failed_probes);
+        let Some((Turn { age, cycle, place }, attempt)) = turn.filter(|it| !is_its_turn(it.1))
+        else {
+            machine.hold_probes(None);
+            // Its probe must be reported promptly, or the next in the queue would go too.
+            return turn.map(|_| machine.now());
+        };
+        machine.keep_pace(self.failed_before.saturating_add(outage.failed_probes));
         // The shorter cycle counts, so that no instance waits for longer than it would alone, and
         // one with a long wait still gets its turn.
         let cycle = cycle.min(machine.cycle());
@@ -149,6 +161,7 @@ impl Remote {
         // This is counted from before the request left, as the attempt's age was.
         let after_the_attempt = |span: Nanos| sent.now.plus(span.saturating_sub(age));
         machine.hold_probes(Some(after_the_attempt(cycle.saturating_add(delay))));
+        self.turn = (place == 0).then_some((after_the_attempt(cycle), attempt));
         Some(after_the_attempt(cycle))
     }
 
@@ -176,14 +189,18 @@ impl Remote {
             machine.follow(reason, is_failing);
             self.opened_count = Some(machine.totals.opened);
         }
-        self.joined_outage = outage.id;
+        if std::mem::replace(&mut self.joined_outage, outage.id) != outage.id {
+            self.failed_before = machine.failed_probes();
+        }
     }
 
     /// An instance that failed on its own may be sick on its own, so it probes before it closes.
     fn recover(&mut self, machine: &mut Machine) {
         self.recovered_at = Some(machine.now());
         match self.only_follows(machine) {
-            true => machine.recover(Reason::FleetRecovered),
+            true if machine.last_attempt().is_some() => machine.recover(Reason::FleetRecovered),
+            // It has seen no failure, so alone it would have had no ramp-up.
+            true => machine.stop_following(Reason::FleetRecovered),
             false => machine.end_wait(Reason::FleetRecovered),
         }
     }

@@ -135,6 +135,40 @@ fn a_hold_reaches_a_half_open_breaker_but_not_a_probe_that_was_ordered() {
 }
 
 #[test]
+fn a_turn_lasts_until_it_is_used() {
+    let mut it = Instance::open(Config::builder());
+    it.hear(queued(10 * SECOND, 0));
+    it.wait(11 * SECOND);
+    it.hear(queued(10 * SECOND, 0));
+    assert!(it.call(Outcome::Failure));
+    it.hear(queued(10 * SECOND, 1));
+    assert_eq!(it.machine.wait_left(), Some(11 * SECOND));
+}
+
+#[test]
+fn a_probe_without_a_verdict_is_no_attempt() {
+    let mut it = Instance::open(Config::builder());
+    it.wait(10 * SECOND);
+    let probe = it.machine.admit(Within::Nothing, |_| true).unwrap();
+    assert_eq!(it.status().vote.unwrap().started, Moment(10 * SECOND));
+    it.machine.finish(probe, Ending::Withdrawn, None);
+    assert_eq!(it.status().vote.unwrap().started, Moment(0));
+}
+
+#[test]
+fn probes_that_failed_before_the_fleets_outage_lengthen_nobodys_wait() {
+    let mut sick = Instance::open(Config::builder());
+    let mut fail_a_probe_and_report = || {
+        sick.machine.obey(Order::ProbeNow, Source::Local);
+        sick.call(Outcome::Failure);
+        let reported = sick.status().failed_probes;
+        sick.hear(down(None));
+        reported
+    };
+    assert_eq!([(); 3].map(|()| fail_a_probe_and_report()), [0, 1, 2]);
+}
+
+#[test]
 fn waits_double_with_the_fleets_failed_probes() {
     let mut it = Instance::open(Config::builder().max_open_for("1h"));
     let mut view = queued(Nanos::MAX, 0);
@@ -159,9 +193,10 @@ fn without_the_outage_only_its_own_failures_and_its_own_wait_hold_it() {
 
 #[test]
 fn a_recovery_closes_a_follower_and_has_a_voter_probe_before_it_votes_again() {
-    let (mut follower, mut own) =
-        (Instance::new(Config::builder().ramp_up("1h")), Instance::open(Config::builder()));
-    for it in [&mut follower, &mut own] {
+    let [mut idle, mut follower] = [(); 2].map(|()| Instance::new(Config::builder().ramp_up("1h")));
+    let mut own = Instance::open(Config::builder());
+    follower.call(Outcome::Failure);
+    for it in [&mut idle, &mut follower, &mut own] {
         it.hear(down(None));
         it.wait(1);
     }
@@ -169,6 +204,7 @@ fn a_recovery_closes_a_follower_and_has_a_voter_probe_before_it_votes_again() {
         [follower.hear(RECOVERED), own.hear(RECOVERED)],
         [State::RampingUp, State::HalfOpen]
     );
+    assert_eq!(idle.hear(RECOVERED), State::Closed);
     assert!(own.status().vote.is_none());
     assert!(own.call(Outcome::Failure) && own.status().vote.is_some());
     assert_eq!(own.hear(RECOVERED), State::Open, "it is news only once");

@@ -18,6 +18,9 @@ const TICK: Duration = Duration::from_millis(500);
 const REST: Duration = Duration::from_millis(5);
 /// Redis does nothing else during an exchange, so further reports wait for the next.
 const MOST_REPORTS: usize = 1000;
+/// While Redis is slow, an exchange takes fewer, so that the fleet cannot overload it. This is the
+/// least, and the step by which the number grows again.
+const FEWEST_REPORTS: usize = 50;
 
 pub(super) struct Worker {
     server: Server,
@@ -29,6 +32,8 @@ pub(super) struct Worker {
     connection: Option<(Link, JoinSet<()>)>,
     /// [`Answer::born`], if the last exchange worked.
     born: Option<u64>,
+    /// How many reports the next exchange may take.
+    room: usize,
 }
 
 impl Worker {
@@ -41,7 +46,16 @@ impl Worker {
         let members: BTreeMap<_, _> =
             members.into_iter().map(|it| (it.name().to_owned(), it)).collect();
         let names = Arc::new(members.keys().cloned().collect());
-        Self { server, sender, members, names, inbox, connection: None, born: None }
+        Self {
+            server,
+            sender,
+            members,
+            names,
+            inbox,
+            connection: None,
+            born: None,
+            room: MOST_REPORTS,
+        }
     }
 
     pub(super) async fn run(mut self) {
@@ -81,7 +95,11 @@ impl Worker {
         let is_first = self.born.is_none();
         let requests = if is_first { Vec::new() } else { mem::take(&mut self.inbox.mail().orders) };
         let reports = self.reports(&requests);
+        let started = Instant::now();
         let result = protocol::exchange(&mut connection.0, &self.sender, &reports, is_first).await;
+        let room =
+            if started.elapsed() > QUICK { self.room / 2 } else { self.room + FEWEST_REPORTS };
+        self.room = room.clamp(FEWEST_REPORTS, MOST_REPORTS);
         // After a failover, a cluster's link finds the new node by itself, and any other starts anew.
         self.connection = Some(connection).filter(|(link, _)| result.is_ok() || link.is_cluster());
         match result.map_err(|error| self.server.explain(&error)) {
@@ -114,7 +132,7 @@ impl Worker {
         members.sort_by_key(|member| member.next_report);
         let others =
             members.into_iter().filter(|it| requests.iter().all(|order| order.name != it.name()));
-        reports.extend(others.filter_map(|member| member.report(by, None)).take(MOST_REPORTS));
+        reports.extend(others.filter_map(|member| member.report(by, None)).take(self.room));
         reports
     }
 

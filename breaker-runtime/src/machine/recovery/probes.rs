@@ -16,8 +16,6 @@ pub(in crate::machine) struct Probes {
     /// The same for the probes that are streams.
     streams: VecDeque<Moment>,
     pub(in crate::machine) good: u64,
-    /// Whether any probe has started.
-    pub(in crate::machine) has_begun: bool,
     /// When the last probe started, or when the period began if none has.
     pub(in crate::machine) last_active: Moment,
 }
@@ -28,7 +26,7 @@ impl Probes {
             slots: VecDeque::new(),
             streams: VecDeque::new(),
             good: 0,
-            has_begun: false,
+
             last_active: since,
         })
     }
@@ -49,7 +47,7 @@ impl Probes {
 
     pub(in crate::machine) fn take_slot(&mut self, now: Moment) {
         self.slots.push_back(now);
-        (self.has_begun, self.last_active) = (true, now);
+        self.last_active = now;
     }
 
     /// If probes hold every slot, when the first of them times out.
@@ -94,6 +92,10 @@ impl Unanswered {
 
     pub(in crate::machine) fn remove(&mut self, started: Moment) {
         remove(&mut self.0, started);
+    }
+
+    pub(in crate::machine) fn has(&self, started: Moment) -> bool {
+        self.0.binary_search(&started).is_ok()
     }
 
     pub(in crate::machine) fn has_later_than(&self, started: Moment) -> bool {

@@ -4,7 +4,7 @@ local SILENCE = 1000 -- a running fleet never goes this long without an exchange
 local COUNTING_TIME = 1500 -- after a silence, every live instance has reported by then
 
 -- These are in the order in which `protocol.rs` sends them.
-local KEY_NAMES = { 'order', 'timed', 'members', 'record', 'votes', 'queue' }
+local KEY_NAMES = { 'order', 'timed', 'members', 'record', 'voters', 'queue' }
 local NUMBER_NAMES = {
   'is_new_order', 'order_version', 'lasts', 'is_member', 'is_busy', 'is_new_vote',
   'attempt_age', 'cycle', 'failed_probes', 'success_age', 'had_good_probe',

@@ -23,7 +23,12 @@ local function latest_order(report)
   local standing = read_hash(report.keys.order, 'version', 'command')
   local timed = read_hash(report.keys.timed, 'version', 'command', 'ends')
   standing.version = standing.version or 0
-  if (timed.version or -1) < standing.version then return standing end
+  if not timed.version then return standing end
+  if timed.version < standing.version then
+    -- It must not outlive the reset that ended it.
+    redis.call('DEL', report.keys.timed)
+    return standing
+  end
   -- A timed force replaces a standing one, which must not come back afterwards.
   if standing.command and standing.command ~= 'reset' then store_order(report, timed.version, 'reset') end
   return timed
@@ -32,8 +37,11 @@ end
 -- Stores the order that the report gives, or puts back one that Redis has lost. Returns the latest.
 local function settle_order(report)
   local order = latest_order(report)
-  local version = report.is_new_order == 1 and math.max(now, order.version + 1) or report.order_version
-  if report.command == '' or version <= order.version then return order end
+  local version = report.order_version
+  if report.is_new_order == 1 then version = math.max(now, order.version + 1, version + 1) end
+  -- A timed force has the same version as the reset that it leaves in the other key.
+  local is_later = version > order.version or version == order.version and report.lasts >= 0 and not order.ends
+  if report.command == '' or not is_later then return order end
   store_order(report, version, report.command, report.lasts >= 0 and report.lasts or nil)
   return latest_order(report)
 end

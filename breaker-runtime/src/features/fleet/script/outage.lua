@@ -5,6 +5,9 @@ local MEMBER_LIFE = 30000
 -- A success anywhere shows for this long that the dependency is not down for everyone.
 local SUCCESS_LIFE = 5000
 
+-- Two reports of one attempt give times that differ by less than this.
+local JITTER = 250
+
 local RECORD_FIELDS = { 'order', 'since', 'quorum', 'down', 'success', 'recovered', 'prober', 'attempt', 'cycle', 'failed' }
 
 -- `since` is when the votes reached a quorum. It also identifies the outage.
@@ -38,8 +41,13 @@ local function take_turns(report, record, votes)
   -- Each report is delayed a little differently, and that must not reorder the queue.
   redis.call('ZADD', queue, report.is_new_vote == 1 and 'CH' or 'NX', attempt + report.cycle, id)
   redis.call('PEXPIRE', queue, VOTE_LIFE)
-  if attempt > record.attempt or record.prober == id then
+  if attempt > record.attempt then
     record.prober, record.attempt, record.cycle = id, attempt, report.cycle
+  elseif record.prober == id and report.is_new_vote == 1 then
+    -- Its probe has ended. If that gave no verdict, it reports the attempt before, and the next is due.
+    local has_no_verdict = attempt < record.attempt - JITTER
+    record.cycle = has_no_verdict and 0 or report.cycle
+    if has_no_verdict then record.attempt = now end
   end
   record.failed = math.max(record.failed, report.failed_probes)
   return { math.max(0, now - record.attempt), record.cycle, redis.call('ZRANK', queue, id) }
@@ -51,7 +59,7 @@ local function settle_outage(report, order)
   take_part(keys.members, report.is_member == 1, MEMBER_LIFE)
   local record = read_hash(keys.record, unpack(RECORD_FIELDS))
   if record.order and record.order ~= order.version then
-    redis.call('DEL', keys.record, keys.votes, keys.queue)
+    redis.call('DEL', keys.record, keys.voters, keys.queue)
     record = {}
   end
   -- A vote from an instance that has not heard of the last order is out of date.
@@ -60,11 +68,11 @@ local function settle_outage(report, order)
   for _, field in ipairs(RECORD_FIELDS) do record[field] = record[field] or 0 end
   record.order = order.version
 
-  for _, silent in ipairs(redis.call('ZRANGEBYSCORE', keys.votes, '-inf', now)) do
+  for _, silent in ipairs(redis.call('ZRANGEBYSCORE', keys.voters, '-inf', now)) do
     redis.call('ZREM', keys.queue, silent)
   end
-  take_part(keys.votes, votes, VOTE_LIFE)
-  local vote_count = redis.call('ZCARD', keys.votes)
+  take_part(keys.voters, votes, VOTE_LIFE)
+  local vote_count = redis.call('ZCARD', keys.voters)
   -- One count has the instances that share other breakers, and the other those that left just now.
   local instances = math.min(redis.call('ZCARD', instances_key), redis.call('ZCARD', keys.members))
   count_votes(report, record, vote_count, instances)
