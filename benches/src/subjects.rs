@@ -3,7 +3,7 @@
 use breaker_runtime::{Rejected, TimedOut};
 use failsafe::{StateMachine, backoff, failure_policy};
 use recloser::Recloser;
-use std::{hint::black_box, time::Duration};
+use std::{future::poll_fn, hint::black_box, mem::replace, task::Poll, time::Duration};
 
 /// Long enough that nothing half-opens during a run.
 pub const HOUR: Duration = Duration::from_secs(3600);
@@ -23,6 +23,12 @@ pub enum Error {
     Rejected(Rejected),
     TimedOut,
     RefusedByPeer,
+}
+
+impl std::fmt::Display for Error {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("error sending request: connection refused")
+    }
 }
 
 impl From<failsafe::Error<Failed>> for Error {
@@ -104,4 +110,16 @@ pub fn scatter(i: u64, count: usize) -> usize {
 
 pub fn hosts(count: usize) -> Vec<String> {
     (0..count).map(|n| format!("host-{n}.example.com")).collect()
+}
+
+/// The function that the attribute is put on.
+#[inline(always)]
+pub fn body(i: u64, fail_mask: u64) -> Result<u64, Error> {
+    Ok(work(i, fail_mask)?)
+}
+
+/// Returns `Pending` once, as a call over a network does. It wakes nobody; see `Subject::spun`.
+pub async fn wait_once() {
+    let mut has_waited = false;
+    poll_fn(|_| if replace(&mut has_waited, true) { Poll::Ready(()) } else { Poll::Pending }).await;
 }

@@ -3,7 +3,9 @@
 //! Rounds are interleaved, so that a noisy moment hits every subject alike, and the median round
 //! is reported.
 
+use std::pin::{Pin, pin};
 use std::sync::{Barrier, LazyLock};
+use std::task::{Context, Poll, Waker};
 use std::thread;
 use std::time::{Duration, Instant};
 use std::{hint::black_box, ops::Range};
@@ -30,6 +32,21 @@ impl<'a> Subject<'a> {
         Self::task(async move |calls| {
             for i in calls {
                 black_box(&call(i).await);
+            }
+        })
+    }
+
+    /// The same with no runtime, whose own time would swamp the subject's. Each future is polled
+    /// through a pointer, as a task is, so that its state really is kept between polls.
+    pub fn spun<F: Future>(call: impl Fn(u64) -> F + Sync + 'a) -> Self {
+        Self::sync(move |i| {
+            let (future, mut cx) = (pin!(call(i)), Context::from_waker(Waker::noop()));
+            let mut future: Pin<&mut dyn Future<Output = F::Output>> = black_box(future);
+            loop {
+                if let Poll::Ready(output) = &future.as_mut().poll(&mut cx) {
+                    black_box(output);
+                    break;
+                }
             }
         })
     }

@@ -29,10 +29,6 @@ fn per_key(keyed: &KeyedBreaker, host: &str, i: u64, fail_mask: u64) -> Result<u
     Ok(work(i, fail_mask)?)
 }
 
-fn body(i: u64, fail_mask: u64) -> Result<u64, Error> {
-    Ok(work(i, fail_mask)?)
-}
-
 /// A threshold that 64 threads failing together do not reach by chance.
 fn base() -> ConfigBuilder {
     Config::builder().threshold(100).open_for("1h")

@@ -7,66 +7,79 @@ use breaker_runtime::tower::{AnyError, BreakerLayer};
 use breaker_runtime::{Breaker, Config, State, breaker, circuit_breaker, find};
 use dashmap::DashMap;
 use failsafe::{CircuitBreaker, FailurePolicy, StateMachine};
+use quick_cache::sync::Cache;
 use recloser::{AsyncRecloser, Recloser};
-use std::time::Duration;
+use std::{convert::Infallible, sync::Arc, time::Duration};
 use tower::{Layer, service_fn};
 use tower_resilience_circuitbreaker::CircuitBreakerLayer;
 
-#[circuit_breaker(name = "in a row", threshold = 3)]
-fn in_a_row(i: u64, fail_mask: u64) -> Result<u64, Error> {
-    Ok(work(i, fail_mask)?)
+/// Declares a function of this name, with a breaker of this name and these options.
+macro_rules! guarded {
+    ($($name:ident($($options:tt)*);)*) => {$(
+        #[circuit_breaker(name = stringify!($name), $($options)*)]
+        fn $name(i: u64, fail_mask: u64) -> Result<u64, Error> {
+            body(i, fail_mask)
+        }
+    )*};
 }
 
-#[circuit_breaker(name = "open", threshold = 3, open_for = "1h")]
-fn open(i: u64, fail_mask: u64) -> Result<u64, Error> {
-    Ok(work(i, fail_mask)?)
+guarded! {
+    plain();
+    open(open_for = "1h");
+    shadow(shadow = true, open_for = "1h");
+    ramping(ramp_up = "1h");
+    count_window(failure_rate = "50%", window_calls = 100);
+    time_window(failure_rate = "50%", window = "10s");
 }
 
-#[circuit_breaker(threshold = 3)]
+#[circuit_breaker]
 async fn awaited(i: u64) -> Result<u64, Error> {
-    Ok(work(i, NEVER)?)
+    wait_once().await;
+    body(i, NEVER)
 }
 
-#[circuit_breaker(name = "count window", failure_rate = "50%", window_calls = 100)]
-fn count_window(i: u64, fail_mask: u64) -> Result<u64, Error> {
-    Ok(work(i, fail_mask)?)
-}
-
-#[circuit_breaker(failure_rate = "50%", window = "10s")]
-fn time_window(i: u64, fail_mask: u64) -> Result<u64, Error> {
-    Ok(work(i, fail_mask)?)
-}
-
-#[circuit_breaker(threshold = 3, key = host)]
+#[circuit_breaker(key = host)]
 fn per_host(host: &str, i: u64) -> Result<u64, Error> {
-    Ok(work(i, NEVER)?)
+    body(i, NEVER)
+}
+
+#[circuit_breaker(key = i)]
+fn per_number(i: u64) -> Result<u64, Error> {
+    body(i, NEVER)
 }
 
 fn main() {
-    println!("bare call: {:.1} ns\n", time(1, &[Subject::sync(|i| work(i, NEVER))])[0]);
-    println!("| Case | Threads | Ours | failsafe | recloser | Ratio |");
-    println!("|---|---|---|---|---|---|");
+    println!("Nanoseconds added to the bare call.\n");
+    println!("| Case | Threads | Ours | failsafe | recloser | Ratio |\n|---|---|---|---|---|---|");
     let by_run = || (failsafe_in_a_row(3, HOUR), recloser_over(100, HOUR));
     let by_rate = || (failsafe_over_time(Duration::from_secs(10), HOUR), recloser_over(100, HOUR));
+    let breaker = |name| find(name).expect("declared above");
+    (0..3).for_each(|i| _ = (shadow(i, ALWAYS), ramping(i, ALWAYS)));
+    breaker("ramping").probe_now();
 
-    compare_sync("healthy", in_a_row, by_run(), NEVER);
-    compare_sync("1 in 64 fails", in_a_row, by_run(), ONE_IN_64);
-    compare_sync("open, refusing", open, by_run(), ALWAYS);
+    compare_sync("healthy", plain, by_run(), NEVER);
+    compare_sync("1 in 64 fails", plain, by_run(), ONE_IN_64);
+    compare_sync("refusing", open, by_run(), ALWAYS);
     compare_async();
-    compare_sync("count window, healthy", count_window, by_run(), NEVER);
-    compare_sync("count window, 1 in 64 fails", count_window, by_run(), ONE_IN_64);
-    compare_sync("time window, healthy", time_window, by_rate(), NEVER);
+    compare_sync("count window", count_window, by_run(), NEVER);
+    compare_sync("time window", time_window, by_rate(), NEVER);
+    compare_sync("shadow and open", shadow, by_run(), NEVER);
+    _ = ramping(0, NEVER);
+    compare_sync("ramping up, at 10%", ramping, by_run(), NEVER);
     compare_keyed();
+    compare_new_keys();
     compare_tower();
 
-    for name in ["in a row", "count window"] {
-        let snapshot = find(name).expect("declared above").snapshot();
-        assert_eq!(
-            (snapshot.state, snapshot.rejected),
-            (State::Closed, 0),
-            "{name} must stay closed"
-        );
-    }
+    let states = ["plain", "count_window", "shadow", "ramping"].map(|name| breaker(name).state());
+    assert_eq!(states, [State::Closed, State::Closed, State::Open, State::RampingUp]);
+    assert_eq!(breaker("plain").snapshot().opened, 0);
+}
+
+/// A peer's call twice: returning its own error, and returning the application's as ours does.
+macro_rules! both_ways {
+    ($call:expr) => {
+        [Subject::sync(|i| $call(i)), Subject::sync(|i| $call(i).map_err(Error::from))]
+    };
 }
 
 fn compare_sync<Policy: FailurePolicy + Send>(
@@ -75,30 +88,28 @@ fn compare_sync<Policy: FailurePolicy + Send>(
     (failsafe, recloser): (StateMachine<Policy, ()>, Recloser),
     fail_mask: u64,
 ) {
-    let subjects = [
-        Subject::sync(|i| ours(i, fail_mask)),
-        Subject::sync(|i| failsafe.call(|| work(i, fail_mask))),
-        Subject::sync(|i| failsafe.call(|| work(i, fail_mask)).map_err(Error::from)),
-        Subject::sync(|i| recloser.call(|| work(i, fail_mask))),
-        Subject::sync(|i| recloser.call(|| work(i, fail_mask)).map_err(Error::from)),
-    ];
-    compare(case, &subjects);
+    let bare = |i| work(i, fail_mask);
+    let (failsafe, recloser) = (|i| failsafe.call(|| bare(i)), |i| recloser.call(|| bare(i)));
+    let ours = Subject::sync(|i| ours(i, fail_mask));
+    compare(case, ours, [both_ways!(bare), both_ways!(failsafe), both_ways!(recloser)]);
 }
 
 fn compare_async() {
+    fn both_ways<'a, E: Into<Error>, F: Future<Output = Result<u64, E>>>(
+        call: impl Fn(u64) -> F + Copy + Sync + 'a,
+    ) -> [Subject<'a>; 2] {
+        [Subject::spun(call), Subject::spun(move |i| async move { call(i).await.map_err(E::into) })]
+    }
+
     let failsafe = failsafe_in_a_row(3, HOUR);
     let recloser = AsyncRecloser::from(recloser_over(100, HOUR));
-    let body = |i| async move { work(i, NEVER) };
-    let failsafe = |i| failsafe::futures::CircuitBreaker::call(&failsafe, body(i));
-    let recloser = |i| recloser.call(body(i));
-    let subjects = [
-        Subject::future(awaited),
-        Subject::future(failsafe),
-        Subject::future(|i| async move { failsafe(i).await.map_err(Error::from) }),
-        Subject::future(recloser),
-        Subject::future(|i| async move { recloser(i).await.map_err(Error::from) }),
-    ];
-    compare("healthy, async", &subjects);
+    let bare = |i| async move {
+        wait_once().await;
+        work(i, NEVER)
+    };
+    let failsafe = |i| failsafe::futures::CircuitBreaker::call(&failsafe, bare(i));
+    let others = [both_ways(bare), both_ways(failsafe), both_ways(|i| recloser.call(bare(i)))];
+    compare("async, pending once", Subject::spun(awaited), others);
 }
 
 fn compare_keyed() {
@@ -110,14 +121,27 @@ fn compare_keyed() {
         hosts.iter().map(|host| (host.clone(), recloser_over(100, HOUR))).collect();
     let failsafe = |i| failsafe.get(host(i)).expect("a known host").call(|| work(i, NEVER));
     let recloser = |i| recloser.get(host(i)).expect("a known host").call(|| work(i, NEVER));
-    let subjects = [
-        Subject::sync(|i| per_host(host(i), i)),
-        Subject::sync(failsafe),
-        Subject::sync(|i| failsafe(i).map_err(Error::from)),
-        Subject::sync(recloser),
-        Subject::sync(|i| recloser(i).map_err(Error::from)),
-    ];
-    compare("1,000 keys", &subjects);
+    let bare = |i| work(i, NEVER).inspect(|_| _ = std::hint::black_box(host(i)));
+    let ours = Subject::sync(|i| per_host(host(i), i));
+    compare(
+        "1,000 text keys",
+        ours,
+        [both_ways!(bare), both_ways!(failsafe), both_ways!(recloser)],
+    );
+}
+
+fn compare_new_keys() {
+    fn entry<T: Clone>(cache: &Cache<u64, T>, key: u64, make: impl FnOnce() -> T) -> T {
+        let Ok(entry) = cache.get_or_insert_with(&key, || Ok::<_, Infallible>(make()));
+        entry
+    }
+
+    let (failsafe, recloser) = (Cache::new(10_000), Cache::new(10_000));
+    let bare = |i| work(i, NEVER);
+    let failsafe = |i| entry(&failsafe, i, || failsafe_in_a_row(3, HOUR)).call(|| bare(i));
+    let recloser = |i| entry(&recloser, i, || Arc::new(recloser_over(100, HOUR))).call(|| bare(i));
+    let others = [both_ways!(bare), both_ways!(failsafe), both_ways!(recloser)];
+    compare("a new key each call, table full", Subject::sync(per_number), others);
 }
 
 fn compare_tower() {
@@ -125,13 +149,13 @@ fn compare_tower() {
     let peer =
         CircuitBreakerLayer::builder().consecutive_failures(3).build().expect("a valid config");
     let subjects = [
-        Subject::service(BreakerLayer::new(breaker!(threshold = 3), AnyError).layer(inner)),
+        Subject::service(BreakerLayer::new(breaker!(), AnyError).layer(inner)),
         Subject::service(
             BreakerLayer::new(Breaker::new("tower", Config::default()), AnyError).layer(inner),
         ),
         Subject::service(peer.layer(inner)),
     ];
-    println!("\n| tower layer | Threads | Ours | tower-resilience | Ratio |");
+    println!("\n| tower layer, the whole call | Threads | Ours | tower-resilience | Ratio |");
     println!("|---|---|---|---|---|");
     for threads in (1..=2).filter(|_| is_wanted("tower")) {
         let times = time(threads, &subjects);
@@ -145,12 +169,13 @@ fn compare_tower() {
     }
 }
 
-/// Ours, then each peer twice: returning its own error, and returning the application's as ours
-/// does. Either can come out faster, and the peer is credited with the better one.
-fn compare(case: &str, subjects: &[Subject<'_>; 5]) {
+/// `others` are the bare call and each peer, both ways. A peer is credited with its better way.
+fn compare(case: &str, ours: Subject<'_>, others: [[Subject<'_>; 2]; 3]) {
+    let subjects: Vec<_> = [ours].into_iter().chain(others.into_iter().flatten()).collect();
     for threads in (1..=2).filter(|_| is_wanted(case)) {
-        let times = time(threads, subjects);
-        let (ours, failsafe, recloser) = (times[0], times[1].min(times[2]), times[3].min(times[4]));
+        let times = time(threads, &subjects);
+        let added = |at: usize| (times[at] - times[1]).min(times[at + 1] - times[2]);
+        let (ours, failsafe, recloser) = (times[0] - times[2], added(3), added(5));
         let ratio = failsafe.min(recloser) / ours;
         println!(
             "| {case} | {threads} | {ours:.1} | {failsafe:.1} | {recloser:.1} | {ratio:.1}x |"

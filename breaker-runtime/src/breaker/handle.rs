@@ -1,7 +1,7 @@
 //! One type for a static breaker and for one that was made at run time.
 
 use super::instance::{Breaker, Origin};
-use std::{ops::Deref, sync::Arc};
+use std::{fmt::Debug, ops::Deref, panic::RefUnwindSafe, sync::Arc};
 
 /// A static or shared breaker. It derefs to [`Breaker`], and keeps it alive.
 #[derive(Clone, Debug)]
@@ -11,6 +11,48 @@ pub struct Handle(Pointer);
 enum Pointer {
     Static(&'static Breaker),
     Shared(Arc<Breaker>),
+    /// Only a call ever holds one of these.
+    Visit(Arc<dyn Visit>),
+}
+
+/// A call for a key that is not in its table. It runs on a stand-in, which admits every call and
+/// only counts, and the key is stored only if the call goes badly.
+pub trait Visit: Debug + RefUnwindSafe + Send + Sync {
+    /// The breaker that all such calls share.
+    fn stand_in(&self) -> &Breaker;
+
+    /// The key's own breaker, unless its keyed breaker is gone.
+    fn store(&self) -> Option<Arc<Breaker>>;
+}
+
+/// What keeps a call's breaker for it.
+pub trait Holder: Deref<Target = Breaker> {
+    /// The visit, if the breaker is only a stand-in.
+    #[inline(always)]
+    fn visit(&self) -> Option<&dyn Visit> {
+        None
+    }
+}
+
+impl Holder for &Breaker {}
+
+impl Holder for Arc<Breaker> {}
+
+impl Holder for Handle {
+    #[inline(always)]
+    fn visit(&self) -> Option<&dyn Visit> {
+        match &self.0 {
+            Pointer::Visit(visit) => Some(&**visit),
+            _ => None,
+        }
+    }
+}
+
+impl Handle {
+    #[inline]
+    pub(crate) fn of_visit(visit: impl Visit + 'static) -> Self {
+        Self(Pointer::Visit(Arc::new(visit)))
+    }
 }
 
 impl Breaker {
@@ -33,6 +75,7 @@ impl Deref for Handle {
         match &self.0 {
             Pointer::Static(breaker) => breaker,
             Pointer::Shared(breaker) => breaker,
+            Pointer::Visit(visit) => visit.stand_in(),
         }
     }
 }
@@ -44,6 +87,7 @@ impl From<&'static Breaker> for Handle {
 }
 
 impl From<Arc<Breaker>> for Handle {
+    #[inline]
     fn from(breaker: Arc<Breaker>) -> Self {
         Self(Pointer::Shared(breaker))
     }

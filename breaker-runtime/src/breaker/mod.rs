@@ -11,7 +11,7 @@ mod retired;
 pub(crate) use entry::{Entry, Group, GroupHandle};
 pub(crate) use events::BuiltInListener;
 pub use events::{Event, Subscription, subscribe};
-pub use handle::Handle;
+pub use handle::{Handle, Holder, Visit};
 pub use instance::Breaker;
 pub(crate) use instance::{Owner, Site};
 pub(crate) use name::Name;

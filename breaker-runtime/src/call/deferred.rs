@@ -1,12 +1,11 @@
 //! A call that outlives the function that admitted it, in a future or a stream that it returns.
 
 use super::{Call, Progress};
-use crate::breaker::Breaker;
+use crate::breaker::Holder;
 use crate::engine::Access;
 use crate::machine::{Machine, Moment, Role, Ticket};
-use std::ops::Deref;
 
-impl<B: Deref<Target = Breaker>> Call<B> {
+impl<B: Holder> Call<B> {
     /// Runs code that belongs to the call, but whose return does not end it.
     #[inline(always)]
     pub(crate) fn prepare<F>(&mut self, code: impl FnOnce() -> F) -> F {

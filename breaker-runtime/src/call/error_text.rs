@@ -1,9 +1,9 @@
 //! The option `error_text`: keeping the start of what a failed call's error says.
 
-use super::{Call, FailureIf, Progress, report};
-use crate::{breaker::Breaker, machine::Ending};
+use super::{Call, FailureIf, Progress, report, visit};
+use crate::{breaker::Holder, machine::Ending};
 use std::fmt::{self, Display, Write};
-use std::{ops::Deref, sync::Arc};
+use std::sync::Arc;
 
 /// The most bytes that are kept.
 const LONGEST: usize = 200;
@@ -43,7 +43,7 @@ impl Write for Start {
     }
 }
 
-impl<B: Deref<Target = Breaker>> Call<B> {
+impl<B: Holder> Call<B> {
     /// [`finish`](Self::finish), with the text of the call's error if there is one to keep.
     #[inline(always)]
     pub fn finish_with(&mut self, ending: Ending, text: Option<Arc<str>>) {
@@ -51,7 +51,10 @@ impl<B: Deref<Target = Breaker>> Call<B> {
             return self.finish(ending);
         }
         self.progress = Progress::Finished;
-        report(self.breaker(), self.ticket, ending, text);
+        match self.breaker.visit() {
+            Some(visit) => visit::finish(visit, self.ticket, ending, text),
+            None => report(self.breaker(), self.ticket, ending, text),
+        }
     }
 }
 

@@ -4,23 +4,23 @@
 //! once while awaiting it.
 
 use super::{Call, Rejected};
-use crate::breaker::Breaker;
+use crate::breaker::{Breaker, Holder};
 use crate::machine::{Ending, Outcome};
 use pin_project_lite::pin_project;
+use std::pin::Pin;
 use std::task::{Context, Poll};
-use std::{ops::Deref, pin::Pin};
 
 pin_project! {
     /// The body of an admitted call.
     #[derive(Debug)]
-    pub struct Watched<'a, B, F> where B: Deref<Target = Breaker> {
+    pub struct Watched<'a, B, F> where B: Holder {
         #[pin]
         body: F,
         call: &'a mut Call<B>,
     }
 }
 
-impl<B: Deref<Target = Breaker>> Call<B> {
+impl<B: Holder> Call<B> {
     /// Polls `body` as this call.
     #[inline(always)]
     pub fn watch<F: Future>(&mut self, body: F) -> Watched<'_, B, F> {
@@ -28,7 +28,7 @@ impl<B: Deref<Target = Breaker>> Call<B> {
     }
 }
 
-impl<B: Deref<Target = Breaker>, F: Future> Future for Watched<'_, B, F> {
+impl<B: Holder, F: Future> Future for Watched<'_, B, F> {
     type Output = F::Output;
 
     #[inline(always)]

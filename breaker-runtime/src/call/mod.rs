@@ -13,6 +13,7 @@ mod nesting;
 mod permit;
 mod served;
 mod stream;
+mod visit;
 
 pub use error::{BreakerError, Cause, Rejected, TimedOut};
 pub use error_text::{ErrorText, WithText};
@@ -21,12 +22,12 @@ pub use permit::{OwnedPermit, Permit};
 pub(crate) use stream::Ongoing;
 pub use stream::{Always, FailureIf, Judged};
 
-use crate::breaker::Breaker;
+use crate::breaker::{Breaker, Holder, Visit};
 use crate::engine::Access;
 use crate::environment::SandboxCopy;
 use crate::machine::{Ending, Moment, Outcome, Refusal, Role, Stamp, Ticket, Within};
 use nesting::Nesting;
-use std::{ops::Deref, sync::Arc, task::Poll};
+use std::{sync::Arc, task::Poll};
 
 /// What dropping the call would mean right now.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -46,7 +47,7 @@ enum Progress {
 /// An admitted call. `B` is a reference to its breaker, or something that owns it.
 #[derive(Debug)]
 #[must_use]
-pub struct Call<B: Deref<Target = Breaker>> {
+pub struct Call<B: Holder> {
     breaker: B,
     /// It is kept because the call may end on a thread outside the sandbox that it began in.
     sandbox_copy: SandboxCopy<Breaker>,
@@ -57,7 +58,7 @@ pub struct Call<B: Deref<Target = Breaker>> {
     tracks_nesting: bool,
 }
 
-impl<B: Deref<Target = Breaker>> Call<B> {
+impl<B: Holder> Call<B> {
     /// Asks the breaker to admit a call.
     #[inline(always)]
     pub(crate) fn admit(breaker: B) -> Result<Self, Rejected> {
@@ -71,10 +72,14 @@ impl<B: Deref<Target = Breaker>> Call<B> {
         let target = sandbox_copy.or(&breaker);
         let (ticket, tracks_nesting) = match target.engine.admit_untimed() {
             Some(ticket) => (ticket, false),
-            None => match target.engine.refuse().map_or_else(|| admit_slow(target), Err) {
-                Ok(ticket) => {
-                    (ticket, !ticket.stamp.is(Role::Ordinary) || ticket.stamp.holds_slot())
-                }
+            None => match target.engine.refuse().map_or_else(
+                || {
+                    unlikely();
+                    admit_slow(target)
+                },
+                Err,
+            ) {
+                Ok(ticket) => (ticket, ticket.stamp.covers_inner_calls()),
                 Err(refusal) => {
                     if has_fallback {
                         target.engine.count_fallback();
@@ -131,10 +136,25 @@ impl<B: Deref<Target = Breaker>> Call<B> {
         self.progress = Progress::Finished;
         let (breaker, Ticket { stamp, started, waiting_since }) = (self.breaker(), self.ticket);
         if !matches!(ending, Ending::Finished(Outcome::Success) | Ending::BusinessError) {
-            finish_slow(breaker, stamp, started, waiting_since, ending);
+            self.finish_badly(ending);
         } else if !breaker.engine.succeed_untimed(stamp) {
+            unlikely();
             succeed_slow(breaker, stamp, started, waiting_since, ending == Ending::BusinessError);
         }
+    }
+
+    #[inline(always)]
+    fn finish_badly(&self, ending: Ending) {
+        unlikely();
+        let Ticket { stamp, started, waiting_since } = self.ticket;
+        match self.breaker.visit() {
+            Some(visit) => visit::finish(visit, self.ticket, ending, None),
+            None => finish_slow(self.breaker(), stamp, started, waiting_since, ending),
+        }
+    }
+
+    pub(crate) fn visit(&self) -> Option<&dyn Visit> {
+        self.breaker.visit()
     }
 
     /// Under `fallback_on = "failure"`, notes that the fallback is to answer this call.
@@ -149,7 +169,7 @@ impl<B: Deref<Target = Breaker>> Call<B> {
     }
 }
 
-impl<B: Deref<Target = Breaker>> Drop for Call<B> {
+impl<B: Holder> Drop for Call<B> {
     #[inline(always)]
     fn drop(&mut self) {
         if self.progress != Progress::Finished {
@@ -158,8 +178,7 @@ impl<B: Deref<Target = Breaker>> Drop for Call<B> {
                 Progress::Unpolled | Progress::Leavable => Ending::Withdrawn,
                 _ => Ending::Dropped,
             };
-            let Ticket { stamp, started, waiting_since } = self.ticket;
-            finish_slow(self.breaker(), stamp, started, waiting_since, ending);
+            self.finish_badly(ending);
         }
     }
 }
@@ -171,17 +190,23 @@ impl<B: Deref<Target = Breaker>> Drop for Call<B> {
 // in registers. If either is an ordinary function, a healthy call takes twice as long. A panic in
 // them would abort, but the only user code that they run is listeners, whose panics are caught.
 
-#[inline(never)]
+/// Marks a branch as rare. The slow paths are not `#[cold]` themselves, since some calls take them
+/// every time, and cold code is compiled for size.
 #[cold]
+#[inline(always)]
+fn unlikely() {}
+
+#[inline(never)]
 fn admit_slow(breaker: &Breaker) -> Result<Ticket, Refusal> {
-    let engine = &breaker.engine;
-    if let Some(decision) = engine.admit(|| nesting::within(breaker)) {
-        return decision;
+    match breaker.engine.admit(|| nesting::within(breaker)) {
+        Some(decision) => decision,
+        None => admit_under_lock(breaker),
     }
-    let within = nesting::within(breaker);
-    if let Some(refusal) = engine.refuse_rarely(within) {
-        return Err(refusal);
-    }
+}
+
+#[inline(never)]
+fn admit_under_lock(breaker: &Breaker) -> Result<Ticket, Refusal> {
+    let (engine, within) = (&breaker.engine, nesting::within(breaker));
     let (decision, pending) =
         engine.step(Access::Call, |machine| machine.admit(within, |limit| engine.take_slot(limit)));
     let Some(pending) = pending else { return decision };
@@ -191,7 +216,6 @@ fn admit_slow(breaker: &Breaker) -> Result<Ticket, Refusal> {
 }
 
 #[inline(never)]
-#[cold]
 extern "C" fn succeed_slow(
     breaker: &Breaker,
     stamp: Stamp,
@@ -199,9 +223,7 @@ extern "C" fn succeed_slow(
     waiting_since: Moment,
     is_business_error: bool,
 ) {
-    if breaker.engine.succeed(Ticket { stamp, started, waiting_since }, is_business_error) {
-        breaker.engine.give_back_slot(stamp);
-    } else {
+    if !breaker.engine.succeed(Ticket { stamp, started, waiting_since }, is_business_error) {
         let ending = if is_business_error {
             Ending::BusinessError
         } else {
@@ -212,7 +234,6 @@ extern "C" fn succeed_slow(
 }
 
 #[inline(never)]
-#[cold]
 extern "C" fn finish_slow(
     breaker: &Breaker,
     stamp: Stamp,
@@ -220,10 +241,13 @@ extern "C" fn finish_slow(
     waiting_since: Moment,
     ending: Ending,
 ) {
-    report(breaker, Ticket { stamp, started, waiting_since }, ending, None);
+    let ticket = Ticket { stamp, started, waiting_since };
+    if !(ending.is_failure() && breaker.engine.fail_in_shadow(ticket)) {
+        report(breaker, ticket, ending, None);
+    }
 }
 
-#[inline]
+#[inline(never)]
 fn report(breaker: &Breaker, ticket: Ticket, ending: Ending, text: Option<Arc<str>>) {
     if ticket.stamp.is(Role::Inner) {
         return;

@@ -1,11 +1,10 @@
 //! A call that a server makes for a client, whose pace says nothing about the dependency.
 
 use super::{Call, Progress};
-use crate::breaker::Breaker;
+use crate::breaker::Holder;
 use crate::machine::{Machine, Moment};
-use std::ops::Deref;
 
-impl<B: Deref<Target = Breaker>> Call<B> {
+impl<B: Holder> Call<B> {
     /// Until its next poll, dropping the call cancels it, however long it has waited.
     pub(crate) fn allow_leaving(&mut self) {
         self.progress = Progress::Leavable;

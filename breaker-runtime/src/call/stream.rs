@@ -1,23 +1,23 @@
 //! Calls whose verdict comes after they have returned: streams, and acknowledgements.
 
 use super::Call;
-use crate::breaker::{Breaker, Handle};
+use crate::breaker::{Handle, Holder};
 use crate::machine::{Ending, Outcome};
 use futures_core::Stream;
 use pin_project_lite::pin_project;
 use std::task::{Context, Poll, ready};
-use std::{ops::Deref, pin::Pin, sync::Arc};
+use std::{pin::Pin, sync::Arc};
 
 /// A call that goes on through a series of items. Its first error is a failure, and its end is a
 /// success. So is a reader who leaves, once the dependency has answered.
 #[derive(Debug)]
-pub(crate) struct Ongoing<B: Deref<Target = Breaker> = Handle> {
+pub(crate) struct Ongoing<B: Holder = Handle> {
     /// It is `None` once the call has its verdict.
     call: Option<Call<B>>,
     has_answered: bool,
 }
 
-impl<B: Deref<Target = Breaker>> Ongoing<B> {
+impl<B: Holder> Ongoing<B> {
     /// For a call that has yet to hear from the dependency.
     pub(crate) fn unanswered(mut call: Call<B>) -> Self {
         call.defer();
@@ -72,7 +72,7 @@ impl<B: Deref<Target = Breaker>> Ongoing<B> {
     }
 }
 
-impl<B: Deref<Target = Breaker>> Drop for Ongoing<B> {
+impl<B: Holder> Drop for Ongoing<B> {
     fn drop(&mut self) {
         if self.has_answered && self.call.as_ref().is_some_and(|call| !call.has_panicked()) {
             self.finish(Ending::Finished(Outcome::Success));
@@ -110,7 +110,7 @@ impl<E, F: FnMut(&E) -> bool> FailureIf<E> for F {
 pin_project! {
     /// A stream or future of `Result`s under an [`Ongoing`] call.
     #[derive(Debug)]
-    pub struct Judged<S, J = Always, B = Handle> where B: Deref<Target = Breaker> {
+    pub struct Judged<S, J = Always, B = Handle> where B: Holder {
         #[pin]
         inner: S,
         ongoing: Ongoing<B>,
@@ -118,7 +118,7 @@ pin_project! {
     }
 }
 
-impl<S, J, B: Deref<Target = Breaker>> Judged<S, J, B> {
+impl<S, J, B: Holder> Judged<S, J, B> {
     pub(crate) fn new(inner: S, ongoing: Ongoing<B>, failure_if: J) -> Self {
         Self { inner, ongoing, failure_if }
     }
@@ -144,7 +144,7 @@ impl<T, E, S, J, B> Stream for Judged<S, J, B>
 where
     S: Stream<Item = Result<T, E>>,
     J: FailureIf<E>,
-    B: Deref<Target = Breaker>,
+    B: Holder,
 {
     type Item = S::Item;
 
@@ -168,9 +168,7 @@ where
     }
 }
 
-impl<T, E, F: Future<Output = Result<T, E>>, B: Deref<Target = Breaker>> Future
-    for Judged<F, Always, B>
-{
+impl<T, E, F: Future<Output = Result<T, E>>, B: Holder> Future for Judged<F, Always, B> {
     type Output = F::Output;
 
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {

@@ -9,21 +9,21 @@
 mod counters;
 mod delivery;
 mod gate;
+mod lock_free;
 mod slots;
+mod tallies;
 mod thread_index;
-mod timings;
 
-use crate::config::Config;
+use crate::config::{Config, Rules};
 use crate::environment::Environment;
-use crate::machine::{
-    FastPath, Machine, Moment, Refusal, Role, Slowest, Stamp, State, Ticket, Within,
-};
+use crate::machine::{FastPath, Force, Machine};
 use crate::sync::{Mutex, const_unless_loom, unpoisoned};
 use counters::{Counters, LastSeen};
 pub(crate) use delivery::Pending;
 use gate::Gate;
 use slots::Slots;
-use std::{sync::atomic::Ordering::Relaxed, time::Duration};
+use std::sync::Arc;
+pub(crate) use thread_index::current as thread_index;
 
 // The order is fixed so that `config` lies between the gate, which every call reads, and the lock,
 // which every step writes. On one cache line, they made calls 25% slower where 1 in 64 failed on
@@ -35,8 +35,6 @@ pub(crate) struct Engine {
     pub(crate) environment: Environment,
     /// The options that the machine starts with.
     pub(crate) config: Config,
-    /// The machine's replacement for a call's `timeout`, or zero.
-    timeout: std::sync::atomic::AtomicU64,
     slots: Slots,
     /// Built on first use, so that an engine can be a static.
     core: Mutex<Option<Box<Core>>>,
@@ -51,10 +49,11 @@ struct Core {
 
 impl Core {
     /// Changes that nobody is delivering send every call to the machine, so that one of them will.
+    #[inline]
     fn publish(&self, gate: &Gate) {
         let is_behind = !self.delivering && !self.machine.outbox.is_empty();
         gate.publish(
-            &self.machine,
+            self.machine.rules(),
             if is_behind { FastPath::None } else { self.machine.fast_path() },
         );
     }
@@ -71,132 +70,7 @@ impl Engine {
     const_unless_loom! {
         pub(crate) fn new(config: Config, environment: Environment, counts_per_thread: bool) -> Self {
             let counters = Counters::new(counts_per_thread);
-            Self { counters, gate: Gate::new(), config, timeout: std::sync::atomic::AtomicU64::new(0), slots: Slots::new(), core: Mutex::new(None), environment }
-        }
-    }
-
-    /// Admits a call, if that takes no lock and no clock.
-    #[inline(always)]
-    pub(crate) fn admit_untimed(&self) -> Option<Ticket> {
-        self.gate.read().untimed_ticket()
-    }
-
-    /// Admits a call or finds it over the limit, if that takes no lock.
-    #[inline]
-    pub(crate) fn admit(&self, within: impl FnOnce() -> Within) -> Option<Result<Ticket, Refusal>> {
-        let word = self.gate.read();
-        let mut ticket = word.ticket(&self.environment)?;
-        if let Some(limit) = self.gate.limit(word).filter(|_| within() == Within::Nothing) {
-            if limit.review.is_some_and(|due| ticket.started >= due) {
-                return None;
-            }
-            if !self.slots.try_take(limit.slots) {
-                let is_refused = !limit.is_shadow && self.counters.count_rejection();
-                return is_refused.then_some(Err(Refusal::by_limit(State::Closed)));
-            }
-            ticket = ticket.with_slot(true);
-        }
-        if ticket.timed_from().is_some() {
-            self.add_in_flight(1);
-        }
-        Some(Ok(ticket))
-    }
-
-    /// See [`Machine::admit`].
-    pub(crate) fn take_slot(&self, limit: u64) -> bool {
-        self.slots.try_take(limit)
-    }
-
-    #[inline]
-    pub(crate) fn give_back_slot(&self, stamp: Stamp) {
-        if stamp.holds_slot() {
-            self.slots.give_back();
-        }
-    }
-
-    /// Notes that a call has returned `Pending` for the first time.
-    #[inline]
-    pub(crate) fn begin_waiting(&self, ticket: &mut Ticket) {
-        if ticket.started == Moment::NEVER {
-            self.add_in_flight(1);
-        }
-        ticket.begin_waiting(self.wait_clock());
-    }
-
-    /// Forgets the time that a call has taken so far. A probe's start is the machine's to change.
-    #[inline]
-    pub(crate) fn restart_clocks(&self, ticket: &mut Ticket) {
-        if ticket.started != Moment::NEVER && !ticket.stamp.is(Role::Probe) {
-            ticket.started = self.environment.now();
-        }
-        if ticket.waiting_since != Moment::NEVER {
-            ticket.waiting_since = self.wait_clock();
-        }
-    }
-
-    /// The coarse clock is cheaper, and will do for what is only learned.
-    #[inline(always)]
-    fn wait_clock(&self) -> Moment {
-        match self.gate.times_waits_exactly() {
-            true => self.environment.now(),
-            false => self.environment.coarse_now(),
-        }
-    }
-
-    #[inline(always)]
-    fn add_in_flight(&self, calls: i64) {
-        let (timings, writers) = self.counters.timings();
-        timings.add_in_flight(calls, writers);
-    }
-
-    /// Refuses, and counts the refusal, if that takes no lock.
-    #[inline(always)]
-    pub(crate) fn refuse(&self) -> Option<Refusal> {
-        self.gate
-            .refusal(self.gate.read(), &self.environment)
-            .filter(|_| self.counters.count_rejection())
-    }
-
-    /// The same, where every probe slot is taken or a force has an end.
-    pub(crate) fn refuse_rarely(&self, within: Within) -> Option<Refusal> {
-        let state = self.gate.rare_refusal(within, &self.environment)?;
-        self.counters.count_rejection().then_some(Refusal::by_state(state, 0))
-    }
-
-    #[inline(always)]
-    pub(crate) fn count_fallback(&self) {
-        let (timings, writers) = self.counters.timings();
-        timings.count_fallback(writers);
-    }
-
-    /// Counts a success, if that takes no lock, no clock and no shared write.
-    #[inline(always)]
-    pub(crate) fn succeed_untimed(&self, stamp: Stamp) -> bool {
-        self.gate.read().is_exactly(stamp) && self.counters.count_own_success(stamp)
-    }
-
-    /// Counts a success, if that takes no lock. One that is a business error teaches no latency.
-    #[inline]
-    pub(crate) fn succeed(&self, ticket: Ticket, is_business_error: bool) -> bool {
-        let is_counted = self.gate.can_skip_lock(ticket, !is_business_error, &self.environment)
-            && self.counters.count_success(ticket.stamp.without_flags());
-        if is_counted {
-            self.stop_timing(ticket, !is_business_error);
-        }
-        is_counted
-    }
-
-    /// A timed call has had its answer, and is no longer in flight.
-    #[inline]
-    pub(crate) fn stop_timing(&self, ticket: Ticket, teaches_latency: bool) {
-        let Some(since) = ticket.timed_from() else { return };
-        let (timings, writers) = self.counters.timings();
-        timings.add_in_flight(-1, writers);
-        if teaches_latency {
-            // Both ends are read from the same clock, so that its lag cancels out.
-            let now =
-                if since == ticket.started { self.environment.now() } else { self.wait_clock() };
-            timings.record(now.since(since), Slowest::new(now, now.since(since)), writers);
+            Self { counters, gate: Gate::new(), config, slots: Slots::new(), core: Mutex::new(None), environment }
         }
     }
 
@@ -220,26 +94,11 @@ impl Engine {
             if access == Access::Call {
                 self.counters.register(last_seen, machine.ordinary_stamp());
             }
-            let timeout = machine.rules().timeout.unwrap_or(0);
-            if self.timeout.load(Relaxed) != timeout {
-                self.timeout.store(timeout, Relaxed);
-            }
             let caused = machine.outbox.pushed().saturating_sub(changes_before);
             let pending = (!machine.outbox.is_empty()).then_some(Pending { caused });
             core.publish(&self.gate);
             (result, pending.filter(|_| !core.delivering))
         })
-    }
-
-    #[inline]
-    pub(crate) fn replaced_timeout(&self) -> Option<Duration> {
-        Some(self.timeout.load(Relaxed)).filter(|&nanos| nanos > 0).map(Duration::from_nanos)
-    }
-
-    /// Whether the gate admits calls.
-    #[inline]
-    pub(crate) fn is_healthy(&self) -> bool {
-        self.gate.read().stamp().is_some()
     }
 
     /// Looks at the machine as its last step left it, if it has had one.
@@ -249,13 +108,19 @@ impl Engine {
 
     #[inline]
     fn locked<T>(&self, act: impl FnOnce(&mut Core) -> T) -> T {
-        act(unpoisoned(self.core.lock()).get_or_insert_with(|| self.start()))
+        act(unpoisoned(self.core.lock()).get_or_insert_with(|| self.start(self.config.rules())))
+    }
+
+    /// Starts the machine now, with rules that it shares with others and any force on them all.
+    pub(crate) fn start_with(&self, rules: Arc<Rules>, force: Option<Force>) {
+        let mut core = self.start(rules);
+        force.into_iter().for_each(|force| core.machine.inherit(force));
+        *unpoisoned(self.core.lock()) = Some(core);
     }
 
     #[cold]
-    fn start(&self) -> Box<Core> {
-        let machine =
-            Machine::new(self.config.rules(), self.environment.now(), self.environment.seed());
+    fn start(&self, rules: Arc<Rules>) -> Box<Core> {
+        let machine = Machine::new(rules, self.environment.now(), self.environment.seed());
         Box::new(Core { machine, last_seen: LastSeen::default(), delivering: false })
     }
 }

@@ -1,12 +1,12 @@
 //! The `timeout` option.
 
-use crate::breaker::Breaker;
+use crate::breaker::{Holder, Visit};
 use crate::call::{Call, TimedOut};
 use crate::machine::Ending;
-use std::{ops::Deref, time::Duration};
+use std::time::Duration;
 pub use tokio::time::timeout;
 
-impl<B: Deref<Target = Breaker>> Call<B> {
+impl<B: Holder> Call<B> {
     /// The call's `timeout`, unless settings replace it.
     #[inline]
     pub fn timeout(&self, declared: Duration) -> Duration {
@@ -20,7 +20,8 @@ impl<B: Deref<Target = Breaker>> Call<B> {
     }
 
     pub(crate) fn time_out_as(&mut self, ending: Ending, after: Duration) -> TimedOut {
-        let name = self.breaker().shareable_name().clone();
+        let stored = self.visit().and_then(Visit::store);
+        let name = stored.as_deref().unwrap_or(self.breaker()).shareable_name().clone();
         self.finish(ending);
         TimedOut { name, after }
     }

@@ -73,6 +73,13 @@ impl Machine {
         Ticket::timed(Stamp::new(self.period, role), self.now)
     }
 
+    /// Takes over a call that began before this machine existed, and so in its first period.
+    pub(crate) fn adopt(&mut self, ticket: Ticket) -> Ticket {
+        self.admitted += 1;
+        self.in_flight += i64::from(ticket.timed_from().is_some());
+        Ticket { stamp: Stamp::new(0, Role::Ordinary), ..ticket }
+    }
+
     /// `text` is that of the call's error, if it is to be kept.
     pub(crate) fn finish(&mut self, ticket: Ticket, ending: Ending, text: Option<Arc<str>>) {
         self.in_flight -= i64::from(ticket.timed_from().is_some());

@@ -1,20 +1,17 @@
 //! What callers may do without asking the machine, and how the machine learns of it afterwards.
 
 use super::trip::Deferral;
-use super::{Machine, Moment, Phase, Position, Slowest, Stamp, State};
+use super::{Machine, Moment, Phase, Position, Slope, Slowest, Stamp};
 use crate::config::Nanos;
 
-/// What every caller may do until the machine's next step.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What every caller may do until the machine's next step. Under `shadow`, a call that is to be
+/// refused runs all the same, unless a force refuses it.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum FastPath {
-    /// Run the call. If it succeeds within `slow_call` and before `bucket_end`, it can decide
-    /// nothing, so it may be reported later through [`Machine::record_deferred`].
-    Admit {
-        stamp: Stamp,
-        slow_call: Option<Nanos>,
-        bucket_end: Option<Moment>,
-        limit: Option<Limit>,
-    },
+    /// Run the call, if the ramp and the limit let it. If it succeeds within `slow_call` and before
+    /// `until`, it can decide nothing, so it may be reported later through
+    /// [`Machine::record_deferred`].
+    Admit { stamp: Stamp, until: Option<Moment>, ramp: Option<Slope>, limit: Option<Limit> },
     /// Refuse the call, since the breaker is open.
     Open { since: Moment, until: Moment },
     /// Refuse the call, since every probe slot is taken. A probe's own calls are exempt.
@@ -31,50 +28,50 @@ pub(crate) struct Limit {
     pub(crate) slots: u64,
     /// An automatic limit needs every call timed, and a call that arrives after this must ask.
     pub(crate) review: Option<Moment>,
-    /// Whether a call that finds no slot must ask, since it is to run all the same.
-    pub(crate) is_shadow: bool,
 }
 
 impl Machine {
+    #[inline]
     pub(crate) fn fast_path(&self) -> FastPath {
-        let rules = &self.rules;
-        match self.phase {
-            Phase::Closed => self.admission(None),
+        match &self.phase {
+            Phase::Closed => self.unless_a_success_could_decide(None),
+            Phase::RampingUp(ramp) if ramp.is_busy() => {
+                self.unless_a_success_could_decide(self.rules.ramp_up.map(|it| ramp.slope(it)))
+            }
             Phase::Forced(force) if force.position == Position::Open => {
                 FastPath::ForcedOpen { until: force.end() }
             }
             // No call may slip in between the end of this force and the return of another.
             Phase::Forced(force) if self.own_force().and(self.wider_force()).is_none() => {
-                self.admission(force.end())
+                self.admission(force.end(), None)
             }
-            Phase::Open { since, until } if !rules.shadow => {
+            &Phase::Open { since, until } => {
                 FastPath::Open { since, until: until.max(self.hold.end()) }
             }
-            Phase::HalfOpen(_) if !rules.shadow && self.now < self.hold.end() => {
+            Phase::HalfOpen(_) if self.now < self.hold.end() => {
                 FastPath::ProbesFull { until: self.hold.end() }
             }
-            Phase::HalfOpen(ref probes) if !rules.shadow => probes
-                .full_until(rules.probes, self.probe_timeout())
+            Phase::HalfOpen(probes) => probes
+                .full_until(self.rules.probes, self.probe_timeout())
                 .map_or(FastPath::None, |until| FastPath::ProbesFull { until }),
-            _ => FastPath::None,
+            Phase::RampingUp(_) | Phase::Forced(_) => FastPath::None,
         }
     }
 
-    fn admission(&self, force_end: Option<Moment>) -> FastPath {
-        let rules = &self.rules;
-        let Deferral::Allowed { until } = self.trip.deferral(rules, self.context()) else {
-            return FastPath::None;
-        };
-        FastPath::Admit {
-            stamp: self.ordinary_stamp(),
-            slow_call: rules.slow_call,
-            bucket_end: until.into_iter().chain(force_end).min(),
-            limit: rules.max_in_flight.map(|_| Limit {
-                slots: self.limit().unwrap_or(u64::MAX),
-                review: self.next_review(),
-                is_shadow: rules.shadow,
-            }),
+    #[inline]
+    fn unless_a_success_could_decide(&self, ramp: Option<Slope>) -> FastPath {
+        match self.trip.deferral(&self.rules, self.context()) {
+            Deferral::Allowed { until } => self.admission(until, ramp),
+            Deferral::Forbidden => FastPath::None,
         }
+    }
+
+    #[inline]
+    fn admission(&self, until: Option<Moment>, ramp: Option<Slope>) -> FastPath {
+        let limit =
+            |_| Limit { slots: self.limit().unwrap_or(u64::MAX), review: self.next_review() };
+        let limit = self.rules.max_in_flight.map(limit);
+        FastPath::Admit { stamp: self.ordinary_stamp(), until, ramp, limit }
     }
 
     /// Takes in successes that ran under [`FastPath::Admit`] with `stamp`, as if each had been
@@ -87,7 +84,7 @@ impl Machine {
         }
         self.latency.record_answer();
         self.count_for_limit(|counts| counts.successes += successes);
-        if self.state() != State::Closed {
+        if self.force().is_some() {
             return;
         }
         if let Some(reason) = self.trip.record_deferred(successes, &self.rules) {
@@ -104,6 +101,14 @@ impl Machine {
     ) {
         self.record_latency(successes, total);
         slowest.into_iter().for_each(|it| self.latency.record_slowest(it));
+    }
+
+    /// Takes in calls that ran only because of `shadow`, and the endings of such calls.
+    pub(crate) fn record_shadow(&mut self, admitted: u64, successes: u64, errors: u64) {
+        self.totals.would_reject += admitted;
+        self.totals.successes += successes;
+        self.totals.failures += errors;
+        self.totals.errors += errors;
     }
 
     /// Takes in the timed calls that began, less those that ended, without asking the machine.

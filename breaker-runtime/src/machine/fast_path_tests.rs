@@ -18,12 +18,8 @@ fn each_state_offers_what_it_can() {
     let mut it = Machine::new(rules, Moment(0), 0);
 
     call(&mut it, Outcome::Failure);
-    let admit = FastPath::Admit {
-        stamp: it.ordinary_stamp(),
-        slow_call: None,
-        bucket_end: None,
-        limit: None,
-    };
+    let admit =
+        FastPath::Admit { stamp: it.ordinary_stamp(), until: None, ramp: None, limit: None };
     assert_eq!((it.fast_path(), it.outbox.is_empty()), (admit, true));
     call(&mut it, Outcome::Failure);
     assert_eq!(it.fast_path(), FastPath::None, "two successes would now open it");
@@ -41,4 +37,20 @@ fn each_state_offers_what_it_can() {
 
     it.obey(Order::force(Position::Open, None), Source::Local);
     assert_eq!(it.fast_path(), FastPath::ForcedOpen { until: None });
+}
+
+#[test]
+fn a_forced_breaker_and_a_busy_ramp_need_no_lock_either() {
+    let rules = Config::builder().shadow(true).ramp_up("1h").build().unwrap().rules();
+    let mut it = Machine::new(rules, Moment(0), 0);
+    (0..3).for_each(|_| call(&mut it, Outcome::Failure));
+    assert!(matches!(it.fast_path(), FastPath::Open { .. }));
+    it.obey(Order::ProbeNow, Source::Local);
+    (0..1000).for_each(|_| call(&mut it, Outcome::Success));
+    assert_eq!(it.fast_path(), FastPath::None, "the probe and 999 calls");
+    call(&mut it, Outcome::Success);
+    assert!(matches!(it.fast_path(), FastPath::Admit { ramp: Some(_), .. }));
+
+    it.obey(Order::Force(Position::Closed, 5), Source::Local);
+    assert!(matches!(it.fast_path(), FastPath::Admit { until: Some(Moment(5)), .. }));
 }

@@ -60,6 +60,7 @@ pub use outage::Outage;
 pub(crate) use outbox::Change;
 pub(crate) use peers::Attempt;
 pub use reason::Reason;
+pub(crate) use recovery::Slope;
 pub use snapshot::Snapshot;
 pub(crate) use snapshot::{Total, Totals};
 pub use state::State;

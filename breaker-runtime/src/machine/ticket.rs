@@ -79,9 +79,10 @@ impl Stamp {
     pub(crate) const LOW_BITS: u32 = 5;
     const ROLE: u64 = 0b00111;
     const HOLDS_SLOT: u64 = 0b01000;
-    /// There is more to do at the end of the call than to count it. The gate never has this bit.
+    /// There is more to do at the end of the call than to count it.
     const TRACKED: u64 = 0b10000;
 
+    #[inline]
     pub(crate) fn new(period: u64, role: Role) -> Self {
         Self((period << Self::LOW_BITS) + role as u64)
     }
@@ -98,6 +99,18 @@ impl Stamp {
     #[inline]
     pub(crate) fn holds_slot(self) -> bool {
         self.0 & Self::HOLDS_SLOT != 0
+    }
+
+    /// Whether the calls that its body makes through the same breaker ride on its admission.
+    #[inline]
+    pub(crate) fn covers_inner_calls(self) -> bool {
+        self.holds_slot() || !(self.is(Role::Ordinary) || self.is(Role::Shadow))
+    }
+
+    /// The stamp of the same period with this role, and no flags.
+    #[inline]
+    pub(crate) fn in_role(self, role: Role) -> Self {
+        Self(self.0 >> Self::LOW_BITS << Self::LOW_BITS | role as u64)
     }
 
     #[inline]
@@ -128,6 +141,7 @@ impl Ticket {
         Self { waiting_since: Moment(0), ..Self::untimed(stamp) }
     }
 
+    #[inline]
     pub(crate) fn timed(stamp: Stamp, started: Moment) -> Self {
         Self { started, ..Self::untimed(Stamp(stamp.0 | Stamp::TRACKED)) }
     }

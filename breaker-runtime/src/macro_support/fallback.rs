@@ -1,9 +1,9 @@
 //! Running a fallback.
 
-use crate::breaker::Breaker;
+use crate::breaker::Holder;
 use crate::call::{BreakerError, Call, Cause};
 use crate::machine::Ending;
-use std::{future::Pending, ops::Deref};
+use std::future::Pending;
 
 /// What the fallback of an async function may return. `Later` is what is left to await.
 #[diagnostic::on_unimplemented(
@@ -35,7 +35,7 @@ impl<R, F: Future<Output = R>> Answer<R, F> for F {
 
 /// Under `fallback_on = "failure"`, counts the fallback if it is to answer a call that ended so.
 #[inline(always)]
-pub fn count_if_failed<B: Deref<Target = Breaker>>(call: &Call<B>, ending: Ending) {
+pub fn count_if_failed<B: Holder>(call: &Call<B>, ending: Ending) {
     if ending.is_failure() {
         call.count_fallback();
     }

@@ -7,7 +7,7 @@ mod source;
 mod stream;
 mod verdict;
 
-pub use crate::breaker::{Breaker, Listing, Naming};
+pub use crate::breaker::{Breaker, Holder, Listing, Naming, Visit};
 pub use crate::call::{Always, BreakerError, Call, Cause, FailureIf, Judged, Rejected, Watched};
 pub use crate::call::{ErrorText, WithText};
 pub use crate::config::{Opt, Value};

@@ -1,8 +1,8 @@
 //! `breaker = expr`: keeping the breaker for the length of a call, while the body is free to move or
 //! change the argument that it came from.
 
-use crate::breaker::{Breaker, Handle};
-use std::{ops::Deref, sync::Arc};
+use crate::breaker::{Breaker, Handle, Holder};
+use std::sync::Arc;
 
 /// What `breaker = ...` may name.
 #[diagnostic::on_unimplemented(
@@ -12,7 +12,7 @@ use std::{ops::Deref, sync::Arc};
 )]
 pub trait Source {
     /// A pointer that does not borrow from `self`, so that the body may use `&mut self`.
-    type Hold: Deref<Target = Breaker>;
+    type Hold: Holder;
 
     /// Copies the reference, or clones the `Arc`.
     fn hold(&self) -> Self::Hold;

@@ -4,6 +4,7 @@ use arrayvec::ArrayString;
 use once_cell::sync::Lazy;
 use std::fmt::{self, Display, Write};
 use std::hash::{BuildHasher, Hash, Hasher, RandomState};
+use std::{borrow::Borrow, ops::Deref};
 
 /// Text longer than this many bytes is kept as its beginning and a digest of the whole.
 const LONGEST_TEXT: usize = 100;
@@ -40,55 +41,61 @@ impl<K: Hash> fmt::Debug for SecretKey<K> {
 }
 
 /// A key's text. It is inline, so that a lookup allocates nothing and follows no pointer.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Key {
-    digest: Option<u64>,
-    text: ArrayString<LONGEST_TEXT>,
-}
+///
+/// A long one ends in `…` and its digest. That is too long to be the text of a short one.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Key(ArrayString<{ LONGEST_TEXT + '…'.len_utf8() + 16 }>);
 
 impl Key {
     /// It writes in place, since moving a key costs more than looking it up.
     #[inline]
     pub(super) fn read(&mut self, key: &(impl Display + ?Sized)) {
-        if write!(self.text, "{key}").is_err() {
+        if write!(self.0, "{key}").is_err() || !Self::is_kept_whole(&self.0) {
             self.read_long(&key);
         }
     }
 
+    #[inline]
+    pub(super) fn is_kept_whole(text: &str) -> bool {
+        text.len() <= LONGEST_TEXT
+    }
+
     #[cold]
     fn read_long(&mut self, key: &dyn Display) {
-        struct Sink<'a, H>(&'a mut ArrayString<LONGEST_TEXT>, H, bool);
+        struct Sink<'a, H>(&'a mut Key, H, bool);
 
         impl<H: Hasher> Write for Sink<'_, H> {
             fn write_str(&mut self, piece: &str) -> fmt::Result {
-                let Self(text, hasher, has_room) = self;
-                *has_room = *has_room && piece.chars().all(|c| text.try_push(c).is_ok());
+                let Self(Key(text), hasher, has_room) = self;
+                let mut push =
+                    |c: char| text.len() + c.len_utf8() <= LONGEST_TEXT && text.try_push(c).is_ok();
+                *has_room = *has_room && piece.chars().all(&mut push);
                 hasher.write(piece.as_bytes());
                 Ok(())
             }
         }
 
-        self.text.clear();
-        let mut sink = Sink(&mut self.text, DIGEST.build_hasher(), true);
+        self.0.clear();
+        let mut sink = Sink(self, DIGEST.build_hasher(), true);
         // A `Display` that fails has still written the text that it is known by.
         _ = write!(sink, "{key}");
-        self.digest = Some(sink.1.finish());
+        let digest = sink.1.finish();
+        _ = write!(self.0, "…{digest:016x}");
     }
 }
 
-impl Hash for Key {
+impl Borrow<str> for Key {
     #[inline]
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        match self.digest {
-            Some(digest) => state.write_u64(digest),
-            None => state.write(self.text.as_bytes()),
-        }
+    fn borrow(&self) -> &str {
+        &self.0
     }
 }
 
-impl Display for Key {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.text)?;
-        self.digest.map_or(Ok(()), |digest| write!(f, "…{digest:016x}"))
+impl Deref for Key {
+    type Target = str;
+
+    #[inline]
+    fn deref(&self) -> &str {
+        &self.0
     }
 }

@@ -1,9 +1,9 @@
 //! What generated code names for `key` and `keyed_breaker!`.
 
 pub use super::KeyedBreaker;
-use crate::breaker::{Listing, Naming};
+use crate::breaker::{Handle, Listing, Naming};
 use crate::config::{Config, Opt};
-use std::{panic::Location, sync::Arc};
+use std::{borrow::Cow, fmt::Display, panic::Location, rc::Rc, sync::Arc};
 
 /// The default of `max_keys`.
 pub const MAX_KEYS: u64 = Opt::max_keys.default_amount();
@@ -18,6 +18,46 @@ pub const fn keyed(naming: Naming, config: Config, max_keys: u64) -> KeyedBreake
 pub const fn list_keyed(keyed: &'static KeyedBreaker) -> Listing {
     Listing::group(keyed)
 }
+
+/// What one call for `key` is to run on. `text` is from [`KeyOf`].
+#[inline(always)]
+pub fn for_call<K: Display + ?Sized>(keyed: &KeyedBreaker, key: &K, text: Option<&str>) -> Handle {
+    keyed.for_call(key, text)
+}
+
+/// `KeyOf(key).text()` picks the inherent method for a string, and falls back on [`AnyKey`].
+#[derive(Debug)]
+pub struct KeyOf<'a, K: ?Sized>(pub &'a K);
+
+impl<'a, K: PlainText + ?Sized> KeyOf<'a, K> {
+    /// The text that the key would display.
+    #[inline(always)]
+    pub fn text(self) -> Option<&'a str> {
+        Some(self.0.as_ref())
+    }
+}
+
+/// See [`KeyOf`].
+pub trait AnyKey: Sized {
+    /// The key has to be written out.
+    #[inline(always)]
+    fn text(self) -> Option<&'static str> {
+        None
+    }
+}
+
+impl<K: ?Sized> AnyKey for KeyOf<'_, K> {}
+
+/// A type that is known to display as the text that it holds.
+pub trait PlainText: AsRef<str> {}
+
+impl PlainText for str {}
+impl PlainText for String {}
+impl PlainText for Box<str> {}
+impl PlainText for Rc<str> {}
+impl PlainText for Arc<str> {}
+impl PlainText for Cow<'_, str> {}
+impl<K: PlainText + ?Sized> PlainText for &K {}
 
 /// What `breaker = ...` may name beside `key`.
 #[diagnostic::on_unimplemented(

@@ -5,11 +5,13 @@ mod key;
 pub(super) mod macro_support;
 mod member;
 mod table;
+mod visits;
 
-use crate::breaker::{self, Breaker, Group, Name, Naming, Owner, Site};
+use crate::breaker::{self, Breaker, Group, Handle, Name, Naming, Owner, Site};
 use crate::config::{Config, ConfigError, Opt, Value};
 use crate::environment::{Environment, SandboxCopy};
 use crate::machine::{Order, Position, Totals};
+use key::Key;
 pub use key::SecretKey;
 use once_cell::sync::OnceCell;
 use std::fmt::{self, Display};
@@ -40,7 +42,7 @@ use table::Table;
 /// A key is its text. About `max_keys` are kept, and a healthy key never pushes out one that is
 /// failing, open or forced.
 pub struct KeyedBreaker {
-    table: OnceCell<Table>,
+    table: OnceCell<Arc<Table>>,
     name: OnceCell<Name>,
     /// It is `None` for one that was made at run time, which has its name already.
     naming: Option<Naming>,
@@ -101,7 +103,23 @@ impl KeyedBreaker {
     /// you hold its breaker.
     #[inline]
     pub fn get<K: Display + ?Sized>(&self, key: &K) -> Arc<Breaker> {
-        self.sandbox_copy().or(self).table().get(key)
+        let mut text = Key::default();
+        text.read(key);
+        self.sandbox_copy().or(self).table().get_or_insert(&text)
+    }
+
+    /// What one call for `key` is to run on. If the key is plain `text`, it need not be written out.
+    #[inline(always)]
+    pub(crate) fn for_call<K: Display + ?Sized>(&self, key: &K, text: Option<&str>) -> Handle {
+        let sandbox_copy = self.sandbox_copy();
+        let table = sandbox_copy.or(self).table();
+        if let Some(Ok(breaker)) = text.filter(|it| Key::is_kept_whole(it)).map(|it| table.find(it))
+        {
+            return breaker.into();
+        }
+        let mut text = Key::default();
+        text.read(key);
+        table.for_call(&text)
     }
 
     /// The name that its keys' names begin with.
@@ -150,14 +168,14 @@ impl KeyedBreaker {
     }
 
     #[inline]
-    fn table(&self) -> &Table {
+    fn table(&self) -> &Arc<Table> {
         self.table.get_or_init(|| {
             let (name, config) = (self.shareable_name().clone(), self.config.clone());
             let environment = self.environment.for_another_breaker();
-            Table::new(
+            Arc::new(Table::new(
                 Breaker::named(name, self.site, Owner::Nobody, config, environment),
                 self.max_keys,
-            )
+            ))
         })
     }
 
@@ -226,7 +244,7 @@ impl Group for KeyedBreaker {
 impl Drop for KeyedBreaker {
     fn drop(&mut self) {
         if self.is_registered {
-            let totals = self.table.take().map(Table::into_totals).unwrap_or_default();
+            let totals = self.table.get().map(|table| table.take_totals()).unwrap_or_default();
             breaker::unregister(self, self.shareable_name(), totals);
         }
     }

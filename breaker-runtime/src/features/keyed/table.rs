@@ -1,18 +1,18 @@
 //! The live keys of one keyed breaker.
 
 use super::eviction::{Queue, View};
-use super::key::Key;
 use super::member::{Member, Worth};
-use crate::breaker::{Name, Owner, RetiredTotals};
+use super::{key::Key, visits::Visits};
+use crate::breaker::{Handle, Name, Owner, RetiredTotals};
 use crate::config::{Nanos, Rules, SECOND};
 use crate::engine::Access;
 use crate::machine::{Machine, Moment, Order, Source, Totals};
 use crate::{Breaker, Config, Reason, sync::unpoisoned};
 use foldhash::quality::RandomState;
-use papaya::Guard;
+use once_cell::sync::OnceCell;
+use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
-use std::{collections::HashMap, fmt::Display};
 
 /// Overflows come in floods, so at most one is announced in this time.
 const OVERFLOW_NEWS_EVERY: Nanos = 60 * SECOND;
@@ -26,9 +26,17 @@ pub(super) struct Table {
     writes: Mutex<WriteState>,
     max_keys: usize,
     retired: Arc<RetiredTotals>,
+    /// It exists once the table has been full.
+    visits: OnceCell<Visits>,
     /// It stands for all the keys, and takes no calls. It holds their options and any force on all
     /// of them, and announces what concerns them all.
     pub(super) whole: Arc<Breaker>,
+}
+
+pub(super) enum Missing {
+    Absent,
+    /// It is being looked at for eviction, and may stay.
+    MayBeLeaving,
 }
 
 #[derive(Default)]
@@ -44,20 +52,34 @@ struct WriteState {
 impl Table {
     pub(super) fn new(whole: Arc<Breaker>, max_keys: usize) -> Self {
         let (index, writes) = (papaya::HashMap::default(), Mutex::default());
-        Self { index, tick: AtomicU64::new(0), writes, max_keys, retired: Arc::default(), whole }
+        let (tick, retired, visits) = Default::default();
+        Self { index, tick, writes, max_keys, retired, visits, whole }
     }
 
+    /// Its breaker, if the key is stored.
     #[inline(always)]
-    pub(super) fn get(&self, shown: &(impl Display + ?Sized)) -> Arc<Breaker> {
-        let mut key = Key::default();
-        key.read(shown);
-        if let Some(member) = self.index.pin().get(&key)
-            && let Some(breaker) = member.hold()
-        {
-            self.touch(member);
-            return breaker;
-        }
-        self.insert(&key)
+    pub(super) fn find(&self, key: &str) -> Result<Arc<Breaker>, Missing> {
+        let index = self.index.pin();
+        let member = index.get(key).ok_or(Missing::Absent)?;
+        let breaker = member.hold().ok_or(Missing::MayBeLeaving)?;
+        self.touch(member);
+        Ok(breaker)
+    }
+
+    #[inline]
+    pub(super) fn get_or_insert(self: &Arc<Self>, key: &Key) -> Arc<Breaker> {
+        self.find(key).unwrap_or_else(|_| self.insert(key))
+    }
+
+    /// What one call is to run on. A key that is not stored may stay so.
+    #[inline(always)]
+    pub(super) fn for_call(self: &Arc<Self>, key: &Key) -> Handle {
+        let visit = match self.find(key) {
+            Ok(breaker) => return breaker.into(),
+            Err(Missing::Absent) => self.visits.get().and_then(|visits| visits.begin(key)),
+            Err(Missing::MayBeLeaving) => None,
+        };
+        visit.unwrap_or_else(|| self.insert(key).into())
     }
 
     pub(super) fn members(&self) -> Vec<Arc<Breaker>> {
@@ -68,15 +90,18 @@ impl Table {
         std::mem::take(&mut unpoisoned(self.writes.lock()).overflows)
     }
 
+    /// The totals of evicted keys, and of the calls for keys that were not stored.
     pub(super) fn retired(&self) -> Totals {
-        self.retired.get()
+        let mut totals = self.retired.get();
+        self.visits.get().into_iter().for_each(|visits| totals += visits.step(|it| it.totals));
+        totals
     }
 
-    /// The totals of all its keys, but those that someone still holds.
-    pub(super) fn into_totals(self) -> Totals {
-        let retired = Arc::clone(&self.retired);
-        drop(self);
-        retired.get()
+    /// The totals of all its keys.
+    pub(super) fn take_totals(&self) -> Totals {
+        let mut totals = self.retired();
+        self.members().iter().for_each(|member| totals += member.take_totals());
+        totals
     }
 
     /// Changes the options, and tells nobody until [`announce`](Self::announce).
@@ -101,14 +126,27 @@ impl Table {
                 None => machine.take_rules(rules),
             });
         }
+        self.update_visits(&writes);
     }
 
     /// Gives an order to every key, and tells nobody until [`announce`](Self::announce).
     pub(super) fn order(&self, order: Order) {
         let index = self.index.pin();
-        let _writes = unpoisoned(self.writes.lock());
+        let writes = unpoisoned(self.writes.lock());
         let members = index.values().map(|member| &member.breaker);
         members.chain([&self.whole]).for_each(|it| quietly(it, |it| it.obey(order, Source::Group)));
+        self.update_visits(&writes);
+        self.visits
+            .get()
+            .filter(|_| order != Order::ProbeNow)
+            .into_iter()
+            .for_each(Visits::begin_period);
+    }
+
+    fn update_visits(&self, writes: &WriteState) {
+        let Some(visits) = self.visits.get() else { return };
+        let shared = |it: &Machine| it.force().is_none().then(|| Arc::clone(it.rules()));
+        visits.follow(self.whole.engine.peek(shared).flatten().filter(|_| writes.rules.is_empty()));
     }
 
     /// Lets listeners hear of what has changed. No lock may be held.
@@ -135,8 +173,8 @@ impl Table {
     }
 
     #[cold]
-    fn insert(&self, key: &Key) -> Arc<Breaker> {
-        let name = Name::Shared(Arc::new(format!("{}[{key}]", self.whole.name())));
+    fn insert(self: &Arc<Self>, key: &Key) -> Arc<Breaker> {
+        let name = Name::Shared(Arc::new([self.whole.name(), "[", key, "]"].concat()));
         // This announces the end of a timed force on all keys, which the step under the lock cannot.
         self.whole.state();
         let mut writes = unpoisoned(self.writes.lock());
@@ -146,12 +184,16 @@ impl Table {
             Some(member) => Arc::clone(&member.breaker),
             None => self.register(key, name, &mut writes),
         };
+        if writes.queue.len() >= self.max_keys {
+            self.visits.get_or_init(|| Visits::new(self));
+            self.update_visits(&writes);
+        }
         let has_news =
             writes.overflows > overflows_before && self.is_overflow_news_due(&mut writes);
         // Freeing an evicted key drops its listeners, which are user code. The guard puts that off
-        // until the lock is released, and the flush keeps each thread from hoarding such keys.
+        // until the lock is released.
         drop(writes);
-        guard.flush();
+        drop(guard);
         if has_news {
             let reason = Reason::KeysOverflowed { max_keys: self.max_keys as u64 };
             self.whole.step(Access::Control, |machine| machine.notify(reason));
@@ -169,7 +211,11 @@ impl Table {
     }
 
     fn register(&self, key: &Key, name: Name, writes: &mut WriteState) -> Arc<Breaker> {
-        let (shared, force) = quietly(&self.whole, |it| (Arc::clone(it.rules()), it.force()));
+        let (shared, force) = self
+            .whole
+            .engine
+            .peek(|it| (Arc::clone(it.rules()), it.force()))
+            .expect("it has just had a step");
         let rules = writes.rules.get(key).map_or(shared, Arc::clone);
         let (owner, environment) = (
             Owner::Group(Arc::clone(&self.retired)),
@@ -177,10 +223,7 @@ impl Table {
         );
         let breaker =
             Breaker::named(name, self.whole.site, owner, rules.config.clone(), environment);
-        quietly(&breaker, |machine| {
-            machine.take_rules(rules);
-            force.into_iter().for_each(|force| machine.inherit(force));
-        });
+        breaker.engine.start_with(rules, force);
 
         let (index, now) = (self.index.pin(), self.next_tick());
         let member = |key: &Key| index.get(key).expect("every queued key is in the index");

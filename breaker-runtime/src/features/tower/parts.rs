@@ -92,7 +92,7 @@ where
 {
     #[inline]
     fn select(&self, request: &Request) -> Handle {
-        self.breakers.get(&(self.key)(request)).into()
+        self.breakers.for_call(&(self.key)(request), None)
     }
 
     fn only(&self) -> Option<&Handle> {

@@ -1,34 +1,67 @@
 //! Admission that rises in a line from 10% to 100%.
+//!
+//! Each arriving call adds the current share to a credit, and is admitted if that reaches 100%. This
+//! spreads admissions evenly, with no randomness.
 
 use crate::config::{BASIS_POINTS, Nanos};
 use crate::machine::Moment;
 
 const FIRST_SHARE: u64 = BASIS_POINTS / 10;
+/// After this many calls, each thread may keep a credit of its own. Up to one call's worth then lies
+/// idle with each thread, which no longer matters.
+const BUSY_AFTER_CALLS: u64 = 1000;
 
-/// Each arriving call adds the current share to `credit`, and is admitted if that reaches 100%.
-/// This spreads admissions evenly, with no randomness.
 #[derive(Debug)]
 pub(in crate::machine) struct Ramp {
     since: Moment,
     credit: u64,
+    calls: u64,
+}
+
+/// The share as a function of time.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Slope {
+    pub(crate) since: Moment,
+    pub(crate) until: Moment,
+    /// In basis points a nanosecond.
+    pub(crate) rise: f64,
+}
+
+impl Slope {
+    /// Whether a call that arrives now is admitted, and the credit that is left.
+    #[inline]
+    pub(crate) fn admits(self, credit: u64, now: Moment) -> (bool, u64) {
+        // Signed numbers convert to and from floats in one instruction.
+        let risen = (now.since(self.since).cast_signed() as f64 * self.rise) as i64;
+        let credit = credit + FIRST_SHARE + risen.cast_unsigned();
+        if credit >= BASIS_POINTS { (true, credit - BASIS_POINTS) } else { (false, credit) }
+    }
 }
 
 impl Ramp {
     /// Starts with enough credit for the first caller to get through.
     pub(in crate::machine) fn new(now: Moment) -> Self {
-        Self { since: now, credit: BASIS_POINTS - FIRST_SHARE }
+        Self { since: now, credit: BASIS_POINTS - FIRST_SHARE, calls: 0 }
     }
 
     pub(in crate::machine) fn is_over(&self, length: Nanos, now: Moment) -> bool {
         now.since(self.since) >= length
     }
 
+    pub(in crate::machine) fn is_busy(&self) -> bool {
+        self.calls >= BUSY_AFTER_CALLS
+    }
+
+    pub(in crate::machine) fn slope(&self, length: Nanos) -> Slope {
+        // Rounding up keeps a share that is a whole number from coming out just below it.
+        let rise = ((BASIS_POINTS - FIRST_SHARE) as f64 / length as f64).next_up();
+        Slope { since: self.since, until: self.since.plus(length), rise }
+    }
+
     /// Must not be called once the ramp is over.
     pub(in crate::machine) fn admits(&mut self, length: Nanos, now: Moment) -> bool {
-        let rise = u128::from(BASIS_POINTS - FIRST_SHARE) * u128::from(now.since(self.since));
-        self.credit += FIRST_SHARE + (rise / u128::from(length)) as u64;
-        let admitted = self.credit >= BASIS_POINTS;
-        self.credit %= BASIS_POINTS;
-        admitted
+        let (is_admitted, credit) = self.slope(length).admits(self.credit, now);
+        (self.credit, self.calls) = (credit, self.calls + 1);
+        is_admitted
     }
 }

@@ -1,0 +1,109 @@
+//! Calls for keys that a full table does not store.
+//!
+//! A healthy key holds nothing worth another's eviction. So its calls run on one stand-in, and the key
+//! is stored when one of them goes badly.
+
+use super::{key::Key, table::Table};
+use crate::breaker::{Breaker, Handle, Owner, Visit};
+use crate::config::Rules;
+use crate::engine::{self, Access};
+use crate::machine::{Machine, Order, Position, Source};
+use std::sync::atomic::{AtomicBool, AtomicU8, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
+use std::{array, fmt, panic::AssertUnwindSafe};
+
+pub(super) struct Visits {
+    is_allowed: AtomicBool,
+    /// Threads use different ones, so that they do not share a reference count.
+    stripes: [Arc<Stripe>; 16],
+}
+
+#[repr(align(128))]
+struct Stripe {
+    stand_in: Arc<Breaker>,
+    table: Weak<Table>,
+    /// Each time that this wraps around, a key is stored all the same. So a key that is in steady
+    /// use comes to have a breaker that learns.
+    visits: AtomicU8,
+}
+
+struct KeyVisit {
+    stripe: AssertUnwindSafe<Arc<Stripe>>,
+    key: Key,
+}
+
+impl Visits {
+    pub(super) fn new(table: &Arc<Table>) -> Self {
+        let Table { whole, .. } = &**table;
+        let (name, environment) =
+            (whole.shareable_name().clone(), whole.engine.environment.for_another_breaker());
+        let stand_in =
+            Breaker::named(name, whole.site, Owner::Nobody, whole.current_config(), environment);
+        let stripe = |_| {
+            Arc::new(Stripe {
+                stand_in: Arc::clone(&stand_in),
+                table: Arc::downgrade(table),
+                visits: 1.into(),
+            })
+        };
+        let visits = Self { is_allowed: false.into(), stripes: array::from_fn(stripe) };
+        visits.begin_period();
+        visits
+    }
+
+    #[inline]
+    pub(super) fn begin(&self, key: &Key) -> Option<Handle> {
+        let stripe = &self.stripes[usize::from(engine::thread_index()) % self.stripes.len()];
+        // A race between two threads here only loses a count that need not be exact.
+        let visits = stripe.visits.load(Relaxed);
+        stripe.visits.store(visits.wrapping_add(1), Relaxed);
+        (visits != 0 && self.is_allowed.load(Relaxed)).then(|| {
+            Handle::of_visit(KeyVisit {
+                stripe: AssertUnwindSafe(Arc::clone(stripe)),
+                key: key.clone(),
+            })
+        })
+    }
+
+    /// `rules` are those of every key that is not stored, or `None` if they differ or a force holds.
+    pub(super) fn follow(&self, rules: Option<Arc<Rules>>) {
+        // A stand-in can neither keep one key's calls in flight apart, nor tell whose was slow.
+        let rules = rules.filter(|it| it.max_in_flight.is_none() && it.slow_call.is_none());
+        let is_allowed =
+            rules.map(|rules| self.step(|machine| machine.take_rules(rules))).is_some();
+        if self.is_allowed.load(Relaxed) != is_allowed {
+            self.is_allowed.store(is_allowed, Relaxed);
+        }
+    }
+
+    /// The calls that are under way will then only add to the totals.
+    pub(super) fn begin_period(&self) {
+        self.step(|machine| machine.obey(Order::force(Position::Closed, None), Source::Local));
+    }
+
+    /// The stand-in's events are no news to anyone.
+    pub(super) fn step<T>(&self, act: impl FnOnce(&mut Machine) -> T) -> T {
+        let act = |machine: &mut Machine| {
+            let result = act(machine);
+            machine.outbox = Default::default();
+            result
+        };
+        self.stripes[0].stand_in.engine.step(Access::Control, act).0
+    }
+}
+
+impl Visit for KeyVisit {
+    fn stand_in(&self) -> &Breaker {
+        &self.stripe.stand_in
+    }
+
+    fn store(&self) -> Option<Arc<Breaker>> {
+        Some(self.stripe.table.upgrade()?.get_or_insert(&self.key))
+    }
+}
+
+impl fmt::Debug for KeyVisit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.key.fmt(f)
+    }
+}
