@@ -44,6 +44,16 @@ enum Progress {
     Finished,
 }
 
+impl Progress {
+    fn ending(self) -> Ending {
+        match self {
+            Self::Running => Ending::Panicked,
+            Self::Unpolled | Self::Leavable => Ending::Withdrawn,
+            Self::Idle | Self::Finished => Ending::Dropped,
+        }
+    }
+}
+
 /// An admitted call. `B` is a reference to its breaker, or something that owns it.
 #[derive(Debug)]
 #[must_use]
@@ -72,13 +82,10 @@ impl<B: Holder> Call<B> {
         let target = sandbox_copy.or(&breaker);
         let (ticket, tracks_nesting) = match target.engine.admit_untimed() {
             Some(ticket) => (ticket, false),
-            None => match target.engine.refuse().map_or_else(
-                || {
-                    unlikely();
-                    admit_slow(target)
-                },
-                Err,
-            ) {
+            None => match target.engine.turn_away_if_open().unwrap_or_else(|| {
+                unlikely();
+                admit_slow(target)
+            }) {
                 Ok(ticket) => (ticket, ticket.stamp.covers_inner_calls()),
                 Err(refusal) => {
                     if has_fallback {
@@ -135,21 +142,22 @@ impl<B: Holder> Call<B> {
     pub fn finish(&mut self, ending: Ending) {
         self.progress = Progress::Finished;
         let (breaker, Ticket { stamp, started, waiting_since }) = (self.breaker(), self.ticket);
-        if !matches!(ending, Ending::Finished(Outcome::Success) | Ending::BusinessError) {
-            self.finish_badly(ending);
-        } else if !breaker.engine.succeed_untimed(stamp) {
-            unlikely();
-            succeed_slow(breaker, stamp, started, waiting_since, ending == Ending::BusinessError);
+        let is_success =
+            matches!(ending, Ending::Finished(Outcome::Success) | Ending::BusinessError);
+        if is_success && breaker.engine.succeed_untimed(stamp) {
+            return;
         }
-    }
-
-    #[inline(always)]
-    fn finish_badly(&self, ending: Ending) {
         unlikely();
-        let Ticket { stamp, started, waiting_since } = self.ticket;
         match self.breaker.visit() {
+            _ if is_success => succeed_slow(
+                breaker,
+                stamp,
+                started,
+                waiting_since,
+                ending == Ending::BusinessError,
+            ),
             Some(visit) => visit::finish(visit, self.ticket, ending, None),
-            None => finish_slow(self.breaker(), stamp, started, waiting_since, ending),
+            None => finish_slow(breaker, stamp, started, waiting_since, ending),
         }
     }
 
@@ -169,25 +177,25 @@ impl<B: Holder> Call<B> {
     }
 }
 
+// This has to stay tiny. If it is not inlined where a panic would unwind, every call is kept in memory.
 impl<B: Holder> Drop for Call<B> {
     #[inline(always)]
     fn drop(&mut self) {
         if self.progress != Progress::Finished {
-            let ending = match self.progress {
-                Progress::Running => Ending::Panicked,
-                Progress::Unpolled | Progress::Leavable => Ending::Withdrawn,
-                _ => Ending::Dropped,
-            };
-            self.finish_badly(ending);
+            let Ticket { stamp, started, waiting_since } = self.ticket;
+            match self.breaker.visit() {
+                Some(visit) => visit::finish(visit, self.ticket, self.progress.ending(), None),
+                None => abandon(self.breaker(), stamp, started, waiting_since, self.progress),
+            }
         }
     }
 }
 
 // The slow paths stay out of line, so that the guarded function stays small.
 //
-// `succeed_slow` and `finish_slow` are `extern "C"`, which tells the compiler that they cannot
+// Those that end a call are `extern "C"`, which tells the compiler that they cannot
 // unwind, and they take a ticket word by word. The guarded function can then keep its return value
-// in registers. If either is an ordinary function, a healthy call takes twice as long. A panic in
+// in registers. If one is an ordinary function, a healthy call takes twice as long. A panic in
 // them would abort, but the only user code that they run is listeners, whose panics are caught.
 
 /// Marks a branch as rare. The slow paths are not `#[cold]` themselves, since some calls take them
@@ -223,6 +231,32 @@ extern "C" fn succeed_slow(
     waiting_since: Moment,
     is_business_error: bool,
 ) {
+    // Each of the common cases gets a copy of `succeed` that is cut down to it, and a small frame.
+    let is_untimed = started == Moment::NEVER && waiting_since == Moment::NEVER;
+    match (started, is_untimed) {
+        (_, true) if stamp.is(Role::Shadow) => {
+            breaker.engine.succeed_in_shadow(Ticket::untimed(stamp))
+        }
+        (_, true) => {
+            succeed_as::<false, false>(breaker, stamp, started, waiting_since, is_business_error)
+        }
+        (Moment::NEVER, _) => {
+            succeed_as::<false, true>(breaker, stamp, started, waiting_since, is_business_error)
+        }
+        _ => succeed_as::<true, true>(breaker, stamp, started, waiting_since, is_business_error),
+    }
+}
+
+#[inline(never)]
+extern "C" fn succeed_as<const IS_TIMED: bool, const MAY_HAVE_WAITED: bool>(
+    breaker: &Breaker,
+    stamp: Stamp,
+    started: Moment,
+    waiting_since: Moment,
+    is_business_error: bool,
+) {
+    let started = if IS_TIMED { started } else { Moment::NEVER };
+    let waiting_since = if MAY_HAVE_WAITED { waiting_since } else { Moment::NEVER };
     if !breaker.engine.succeed(Ticket { stamp, started, waiting_since }, is_business_error) {
         let ending = if is_business_error {
             Ending::BusinessError
@@ -245,6 +279,17 @@ extern "C" fn finish_slow(
     if !(ending.is_failure() && breaker.engine.fail_in_shadow(ticket)) {
         report(breaker, ticket, ending, None);
     }
+}
+
+#[inline(never)]
+extern "C" fn abandon(
+    breaker: &Breaker,
+    stamp: Stamp,
+    started: Moment,
+    waiting_since: Moment,
+    progress: Progress,
+) {
+    report(breaker, Ticket { stamp, started, waiting_since }, progress.ending(), None);
 }
 
 #[inline(never)]

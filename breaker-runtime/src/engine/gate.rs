@@ -86,11 +86,15 @@ impl Word {
         self.has(TIMED)
     }
 
+    #[inline(always)]
+    pub(super) fn is_open_in_shadow(self) -> bool {
+        self.0 & KIND == OPEN_IN_SHADOW
+    }
+
     /// For the refusals that are too rare to inline: the state, and when it ends.
     #[inline(always)]
     pub(super) fn rare_refusal(self) -> Option<(State, Moment)> {
         let state = match self.0 & KIND {
-            OPEN_IN_SHADOW => State::Open,
             PROBES_FULL => State::HalfOpen,
             FORCED_OPEN_UNTIL => State::ForcedOpen,
             _ => return None,
@@ -136,7 +140,7 @@ impl Gate {
     #[inline(always)]
     pub(super) fn refusal(&self, word: Word, environment: &Environment) -> Option<Refusal> {
         match word.0 & KIND {
-            OPEN => {
+            OPEN | OPEN_IN_SHADOW => {
                 let until = word.deadline();
                 // The coarse clock lags, and must not make what is left exceed the whole wait.
                 let now = environment.coarse_now_if_before(until)?.max(moment(&self.since));
@@ -226,6 +230,10 @@ impl Gate {
                     word |= LIMITED;
                 }
                 word
+            }
+            // Such a call must be timed, which the inlined path does not do.
+            FastPath::Open { until, .. } if rules.shadow && rules.slow_call.is_some() => {
+                until_deadline(PROBES_FULL, until)
             }
             FastPath::Open { since, until } => {
                 update(&self.since, since.0);

@@ -13,12 +13,18 @@ impl Engine {
         self.gate.read().untimed_ticket()
     }
 
-    /// Refuses a call while the breaker is open, and counts the refusal.
+    /// Counts a call that arrives while the breaker is open. Under `shadow` it runs all the same.
     #[inline(always)]
-    pub(crate) fn refuse(&self) -> Option<Refusal> {
-        let refusal = self.gate.refusal(self.gate.read(), &self.environment)?;
-        self.counters.tally()?.add(Count::Rejected, 1);
-        Some(refusal)
+    pub(crate) fn turn_away_if_open(&self) -> Option<Result<Ticket, Refusal>> {
+        let word = self.gate.read();
+        let (refusal, tally) =
+            (self.gate.refusal(word, &self.environment)?, self.counters.tally()?);
+        if word.is_open_in_shadow() {
+            tally.add(Count::ShadowAdmitted, 1);
+            return Some(Ok(Ticket::untimed(Stamp::new(0, Role::Shadow))));
+        }
+        tally.add(Count::Rejected, 1);
+        Some(Err(refusal))
     }
 
     /// Every other decision that needs no lock.
@@ -139,7 +145,8 @@ impl Engine {
             return false;
         }
         if ticket.stamp.is(Role::Shadow) {
-            return self.end_in_shadow(ticket, Count::ShadowSuccesses);
+            self.succeed_in_shadow(ticket);
+            return true;
         }
         let (word, stamp) = (self.gate.read(), ticket.stamp.in_role(Role::Ordinary));
         if !(is_counted_under(word, ticket) && self.gate.is_unexpired(word, &self.environment)) {
@@ -154,15 +161,23 @@ impl Engine {
     /// Counts the error of a call that ran only because of `shadow`.
     #[inline(always)]
     pub(crate) fn fail_in_shadow(&self, ticket: Ticket) -> bool {
-        ticket.stamp.is(Role::Shadow) && self.end_in_shadow(ticket, Count::ShadowErrors)
+        let is_shadow = ticket.stamp.is(Role::Shadow);
+        if is_shadow {
+            self.end_in_shadow(ticket, Count::ShadowErrors);
+        }
+        is_shadow
     }
 
     #[inline(always)]
-    fn end_in_shadow(&self, ticket: Ticket, count: Count) -> bool {
+    pub(crate) fn succeed_in_shadow(&self, ticket: Ticket) {
+        self.end_in_shadow(ticket, Count::ShadowSuccesses);
+    }
+
+    #[inline(always)]
+    fn end_in_shadow(&self, ticket: Ticket, count: Count) {
         let tally = self.counters.any_tally();
         tally.add(count, 1);
         tally.end_timed(ticket, None);
-        true
     }
 
     /// A timed call has had its answer, and is no longer in flight.

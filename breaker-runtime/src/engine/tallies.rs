@@ -10,6 +10,7 @@ pub(super) enum Count {
     Rejected,
     /// A call may begin on one thread and end on another, so one thread's count can be negative.
     InFlight,
+    /// These leave `InFlight` as it is, to save a write.
     TimedSuccesses,
     TotalLatency,
     Fallbacks,
@@ -61,14 +62,17 @@ impl Tallies {
     #[inline]
     pub(super) fn fold(&self, seen: &mut TalliesSeen, machine: &mut Machine) {
         let counts = self.counts.each_ref().map(|count| count.load(Relaxed));
-        if counts == seen.0 {
+        // This is quicker than `==`, which calls `memcmp`.
+        if counts.iter().zip(&seen.0).fold(0, |any, (now, before)| any | now ^ before) == 0 {
             return;
         }
         let before = std::mem::replace(&mut seen.0, counts);
         let growth = |count: Count| counts[count as usize].wrapping_sub(before[count as usize]);
         machine.totals.rejected += growth(Count::Rejected);
         machine.totals.fallbacks += growth(Count::Fallbacks);
-        machine.add_in_flight(growth(Count::InFlight).cast_signed());
+        machine.add_in_flight(
+            growth(Count::InFlight).wrapping_sub(growth(Count::TimedSuccesses)).cast_signed(),
+        );
         let [admitted, successes, errors] =
             [Count::ShadowAdmitted, Count::ShadowSuccesses, Count::ShadowErrors].map(growth);
         machine.record_shadow(admitted, successes, errors);
@@ -99,10 +103,9 @@ impl Tally<'_> {
     /// `took` is the time now and the call's latency, if that is to be learned.
     #[inline(always)]
     pub(super) fn end_timed(self, ticket: Ticket, took: Option<(Moment, Nanos)>) {
-        if ticket.timed_from().is_some() {
-            self.add_in_flight(-1);
-        }
-        let Some((now, latency)) = took else { return };
+        let Some((now, latency)) = took else {
+            return ticket.timed_from().into_iter().for_each(|_| self.add_in_flight(-1));
+        };
         self.add(Count::TotalLatency, latency);
         self.add(Count::TimedSuccesses, 1);
         let slowest = Slowest::new(now, latency);

@@ -6,7 +6,6 @@
 //! A hit only writes a tick on its own key, and never touches the queue. So the queue is ordered by
 //! ranks that may be out of date, and a key's rank is checked again before it is evicted.
 
-use super::key::Key;
 use super::member::{Member, Worth};
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
@@ -17,9 +16,9 @@ type Rank = (Worth, u64);
 
 #[derive(Debug, Default)]
 pub(super) struct Queue {
-    order: BinaryHeap<Reverse<(Rank, Box<Key>)>>,
+    order: BinaryHeap<Reverse<(Rank, Box<str>)>>,
     /// The keys that were held when they were last looked at.
-    held: VecDeque<Box<Key>>,
+    held: VecDeque<Box<str>>,
     arrivals_since_sort: usize,
 }
 
@@ -31,9 +30,9 @@ pub(super) struct View<F> {
     pub(super) now: u64,
 }
 
-impl<'a, F: Fn(&Key) -> &'a Member> View<F> {
+impl<'a, F: Fn(&str) -> &'a Member> View<F> {
     /// The tick is capped, so that keys in constant use cannot keep a search going.
-    fn rank(&self, key: &Key) -> Rank {
+    fn rank(&self, key: &str) -> Rank {
         let member = (self.member)(key);
         (member.worth(self.are_all_forced), member.last_used.load(Relaxed).min(self.now))
     }
@@ -44,16 +43,16 @@ impl Queue {
         self.order.len() + self.held.len()
     }
 
-    pub(super) fn push(&mut self, key: Key, tick: u64) {
+    pub(super) fn push(&mut self, key: &str, tick: u64) {
         self.arrivals_since_sort += 1;
-        self.file((Worth::Healthy, tick), Box::new(key));
+        self.file((Worth::Healthy, tick), key.into());
     }
 
     /// Takes out a key to make room for one more, if one should go, and says what it was worth.
     pub(super) fn evict<'a>(
         &mut self,
-        table: &View<impl Fn(&Key) -> &'a Member>,
-    ) -> Option<(Box<Key>, Worth)> {
+        table: &View<impl Fn(&str) -> &'a Member>,
+    ) -> Option<(Box<str>, Worth)> {
         if self.len() < table.max_keys {
             return None;
         }
@@ -82,14 +81,14 @@ impl Queue {
         }
     }
 
-    fn file(&mut self, rank: Rank, key: Box<Key>) {
+    fn file(&mut self, rank: Rank, key: Box<str>) {
         match rank {
             (Worth::Held, _) => self.held.push_back(key),
             _ => self.order.push(Reverse((rank, key))),
         }
     }
 
-    fn sort<'a>(&mut self, table: &View<impl Fn(&Key) -> &'a Member>) {
+    fn sort<'a>(&mut self, table: &View<impl Fn(&str) -> &'a Member>) {
         let ordered = self.order.drain().map(|Reverse((_, key))| key);
         let keys: Vec<_> = ordered.chain(self.held.drain(..)).collect();
         keys.into_iter().for_each(|key| self.file(table.rank(&key), key));

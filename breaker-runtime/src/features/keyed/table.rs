@@ -10,6 +10,7 @@ use crate::machine::{Machine, Moment, Order, Source, Totals};
 use crate::{Breaker, Config, Reason, sync::unpoisoned};
 use foldhash::quality::RandomState;
 use once_cell::sync::OnceCell;
+use papaya::Guard;
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
@@ -44,6 +45,7 @@ struct WriteState {
     queue: Queue,
     /// The options of the keys that have their own.
     rules: HashMap<Key, Arc<Rules>>,
+    insertions: u64,
     /// How many troubled keys were evicted.
     overflows: u64,
     next_overflow_news: Option<Moment>,
@@ -191,8 +193,14 @@ impl Table {
         let has_news =
             writes.overflows > overflows_before && self.is_overflow_news_due(&mut writes);
         // Freeing an evicted key drops its listeners, which are user code. The guard puts that off
-        // until the lock is released.
+        // until the lock is released. A flush is a system call, but without any each thread would
+        // hoard such keys.
+        writes.insertions += 1;
+        let flushes = writes.insertions.is_multiple_of(8);
         drop(writes);
+        if flushes {
+            guard.flush();
+        }
         drop(guard);
         if has_news {
             let reason = Reason::KeysOverflowed { max_keys: self.max_keys as u64 };
@@ -226,7 +234,7 @@ impl Table {
         breaker.engine.start_with(rules, force);
 
         let (index, now) = (self.index.pin(), self.next_tick());
-        let member = |key: &Key| index.get(key).expect("every queued key is in the index");
+        let member = |key: &str| index.get(key).expect("every queued key is in the index");
         let are_all_forced = force.is_some();
         let view = View { member, max_keys: self.max_keys, are_all_forced, now };
         let is_growing = writes.queue.len() < self.max_keys;
@@ -236,7 +244,7 @@ impl Table {
             self.retired.add(member(&evicted).breaker.take_totals());
             index.remove(&*evicted);
         }
-        writes.queue.push(key.clone(), now);
+        writes.queue.push(key, now);
         if is_growing && writes.queue.len().is_power_of_two() {
             // In a sparse index nearly every lookup finds its key in the first slot. An empty slot
             // costs only nine bytes, while probing a second slot costs a mispredicted branch.
