@@ -6,7 +6,9 @@ use breaker_runtime::tower::{AnyError, BreakerLayer};
 use breaker_runtime::{
     Breaker, Config, ConfigBuilder, KeyedBreaker, Outcome, circuit_breaker, keyed_breaker,
 };
-use std::sync::Arc;
+use futures_util::{Stream, StreamExt, stream};
+use std::{hint::black_box, sync::Arc};
+use tokio::sync::Semaphore;
 use tower::{Layer, service_fn};
 
 #[circuit_breaker(breaker = breaker)]
@@ -29,6 +31,31 @@ fn per_key(keyed: &KeyedBreaker, host: &str, i: u64, fail_mask: u64) -> Result<u
     Ok(work(i, fail_mask)?)
 }
 
+#[circuit_breaker(breaker = breaker, error_text = true)]
+fn with_text(breaker: &Breaker, i: u64, fail_mask: u64) -> Result<u64, Error> {
+    body(i, fail_mask)
+}
+
+#[circuit_breaker(breaker = breaker, fallback = |_| Ok(0))]
+fn with_fallback(breaker: &Breaker, i: u64, fail_mask: u64) -> Result<u64, Error> {
+    body(i, fail_mask)
+}
+
+/// Only its last item can fail.
+#[circuit_breaker(breaker = breaker)]
+fn rows(breaker: &Breaker, count: u64, i: u64, fail_mask: u64) -> impl Stream<Item = Result<u64, Error>> + use<> {
+    stream::iter((0..count).rev().map(move |left| body(i, if left == 0 { fail_mask } else { NEVER })))
+}
+
+struct Client(Arc<Breaker>);
+
+#[circuit_breaker(breaker = self.0)]
+impl Client {
+    fn get(&self, i: u64, fail_mask: u64) -> Result<u64, Error> {
+        body(i, fail_mask)
+    }
+}
+
 /// A threshold that 64 threads failing together do not reach by chance.
 fn base() -> ConfigBuilder {
     Config::builder().threshold(100).open_for("1h")
@@ -43,6 +70,7 @@ fn main() {
     println!("| Case | Healthy | 1 in 64 fails | All fail |\n|---|---|---|---|");
     interfaces();
     options();
+    semaphore();
     recovering();
     many();
 }
@@ -56,6 +84,13 @@ fn interfaces() {
     row("attribute, `timeout`", plain, |it, mask| {
         Subject::future(move |i| with_timeout(it, i, mask))
     });
+    row("attribute, `error_text`", plain, |it, mask| Subject::sync(move |i| with_text(it, i, mask)));
+    row("attribute, `fallback`", plain, |it, mask| Subject::sync(move |i| with_fallback(it, i, mask)));
+    row("`impl` block", || Client(plain()), |it, mask| Subject::sync(move |i| it.get(i, mask)));
+    for (case, count) in [("stream of 1 item", 1), ("stream of 100 items", 100)] {
+        let read = async |row| _ = black_box(&row);
+        row(case, plain, |it, mask| Subject::future(move |i| rows(it, count, i, mask).for_each(read)));
+    }
     row("`call`", plain, |it, mask| Subject::sync(move |i| it.call(|| body(i, mask))));
     row("`call_async`", plain, |it, mask| {
         Subject::future(move |i| it.call_async(async move { body(i, mask) }))
@@ -83,6 +118,8 @@ fn options() {
         ("window of 1 s", rated().window("1s")),
         ("`slow_call`", base().slow_call("1m")),
         ("`shadow`", base().shadow(true)),
+        ("`max_in_flight = 1000`", base().max_in_flight(1000)),
+        ("`max_in_flight = \"auto\"`", base().max_in_flight("auto")),
     ] {
         row(
             case,
@@ -90,6 +127,12 @@ fn options() {
             |it, mask| Subject::sync(move |i| attribute(it, i, mask)),
         );
     }
+}
+
+fn semaphore() {
+    row("tokio's `Semaphore`, beside `max_in_flight`", || Semaphore::new(1000), |it, mask| {
+        Subject::sync(move |i| it.try_acquire().map(|_permit| body(i, mask)))
+    });
 }
 
 fn recovering() {
@@ -117,6 +160,11 @@ fn many() {
     let breakers = || (0..10_000).map(|_| make(base())).collect::<Vec<_>>();
     row("10,000 breakers", breakers, |all, mask| {
         Subject::sync(move |i| attribute(&all[scatter(i, all.len())], i, mask))
+    });
+    let keyed = || KeyedBreaker::new("timed keys", base().build().expect("a valid config"));
+    row("tower, 10 keys", keyed, |it, mask| {
+        let inner = service_fn(move |i| std::future::ready(body(i, mask)));
+        Subject::service(BreakerLayer::keyed(Arc::clone(it), |i: &u64| scatter(*i, 10), AnyError).layer(inner))
     });
     let cases = [
         ("10 keys", 10, keyed_breaker!(threshold = 100, open_for = "1h")),

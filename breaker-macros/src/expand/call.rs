@@ -119,7 +119,7 @@ pub fn evaluate(guard: &Guard, body: &TokenStream) -> TokenStream {
     }
     let (timeout, why, timed_out) =
         (hidden("__timeout"), hidden("__why"), leave(guard, "TimedOut"));
-    let watch = watch(quote!(#private::timeout(#timeout, #pinned)));
+    let watch = watch(quote!(#private::pin!(#private::timeout(#timeout, #pinned))));
     let count = guard.falls_back_on_failure.then(|| quote!(#call.count_fallback();));
     quote! {
         let #timeout = #call.timeout(#timeout);

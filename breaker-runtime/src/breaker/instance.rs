@@ -26,6 +26,8 @@ use std::{fmt, mem, panic::Location, time::Duration};
 /// assert_eq!(search.state(), State::Open);
 /// # Ok::<(), breaker_runtime::ConfigError>(())
 /// ```
+// The engine must come first; see `Counters`.
+#[repr(C)]
 pub struct Breaker {
     pub(crate) engine: Engine,
     name: OnceCell<Name>,

@@ -10,20 +10,17 @@ use pin_project_lite::pin_project;
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
-pin_project! {
-    /// The body of an admitted call.
-    #[derive(Debug)]
-    pub struct Watched<'a, B, F> where B: Holder {
-        #[pin]
-        body: F,
-        call: &'a mut Call<B>,
-    }
+/// The body of an admitted call.
+#[derive(Debug)]
+pub struct Watched<'a, B: Holder, F> {
+    body: Pin<&'a mut F>,
+    call: &'a mut Call<B>,
 }
 
 impl<B: Holder> Call<B> {
     /// Polls `body` as this call.
     #[inline(always)]
-    pub fn watch<F: Future>(&mut self, body: F) -> Watched<'_, B, F> {
+    pub fn watch<'a, F: Future>(&'a mut self, body: Pin<&'a mut F>) -> Watched<'a, B, F> {
         Watched { body, call: self }
     }
 }
@@ -33,8 +30,9 @@ impl<B: Holder, F: Future> Future for Watched<'_, B, F> {
 
     #[inline(always)]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
-        let this = self.project();
-        this.call.poll(|| this.body.poll(cx))
+        let Self { body, call } = self.get_mut();
+        // `Pin`'s own `poll` would keep the body from being inlined.
+        call.poll(|| F::poll(body.as_mut(), cx))
     }
 }
 

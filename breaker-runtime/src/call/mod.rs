@@ -82,10 +82,7 @@ impl<B: Holder> Call<B> {
         let target = sandbox_copy.or(&breaker);
         let (ticket, tracks_nesting) = match target.engine.admit_untimed() {
             Some(ticket) => (ticket, false),
-            None => match target.engine.turn_away_if_open().unwrap_or_else(|| {
-                unlikely();
-                admit_slow(target)
-            }) {
+            None => match target.engine.turn_away_if_open().unwrap_or_else(|| { unlikely(); admit_slow(target) }) {
                 Ok(ticket) => (ticket, ticket.stamp.covers_inner_calls()),
                 Err(refusal) => {
                     if has_fallback {
@@ -148,6 +145,9 @@ impl<B: Holder> Call<B> {
             return;
         }
         unlikely();
+        if is_success && succeed_unflagged(breaker, stamp) {
+            return;
+        }
         match self.breaker.visit() {
             _ if is_success => succeed_slow(
                 breaker,
@@ -223,6 +223,11 @@ fn admit_under_lock(breaker: &Breaker) -> Result<Ticket, Refusal> {
     decision.map(|ticket| engine.step(Access::Call, |machine| machine.restart(ticket)).0)
 }
 
+#[inline(always)]
+extern "C" fn succeed_unflagged(breaker: &Breaker, stamp: Stamp) -> bool {
+    breaker.engine.succeed_unflagged(stamp)
+}
+
 #[inline(never)]
 extern "C" fn succeed_slow(
     breaker: &Breaker,
@@ -231,38 +236,9 @@ extern "C" fn succeed_slow(
     waiting_since: Moment,
     is_business_error: bool,
 ) {
-    // Each of the common cases gets a copy of `succeed` that is cut down to it, and a small frame.
-    let is_untimed = started == Moment::NEVER && waiting_since == Moment::NEVER;
-    match (started, is_untimed) {
-        (_, true) if stamp.is(Role::Shadow) => {
-            breaker.engine.succeed_in_shadow(Ticket::untimed(stamp))
-        }
-        (_, true) => {
-            succeed_as::<false, false>(breaker, stamp, started, waiting_since, is_business_error)
-        }
-        (Moment::NEVER, _) => {
-            succeed_as::<false, true>(breaker, stamp, started, waiting_since, is_business_error)
-        }
-        _ => succeed_as::<true, true>(breaker, stamp, started, waiting_since, is_business_error),
-    }
-}
-
-#[inline(never)]
-extern "C" fn succeed_as<const IS_TIMED: bool, const MAY_HAVE_WAITED: bool>(
-    breaker: &Breaker,
-    stamp: Stamp,
-    started: Moment,
-    waiting_since: Moment,
-    is_business_error: bool,
-) {
-    let started = if IS_TIMED { started } else { Moment::NEVER };
-    let waiting_since = if MAY_HAVE_WAITED { waiting_since } else { Moment::NEVER };
     if !breaker.engine.succeed(Ticket { stamp, started, waiting_since }, is_business_error) {
-        let ending = if is_business_error {
-            Ending::BusinessError
-        } else {
-            Ending::Finished(Outcome::Success)
-        };
+        let ending =
+            if is_business_error { Ending::BusinessError } else { Ending::Finished(Outcome::Success) };
         finish_slow(breaker, stamp, started, waiting_since, ending);
     }
 }

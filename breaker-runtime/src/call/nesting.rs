@@ -7,14 +7,25 @@
 
 use crate::machine::{Role, Stamp, Within};
 use crate::{breaker::Breaker, sync::per_thread};
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 per_thread! {
     /// The breakers that have a marked call further up this thread's stack.
     static ENTERED: RefCell<Vec<(*const Breaker, Within)>> = RefCell::new(Vec::new());
 }
 
+per_thread! {
+    /// Their number. It has no destructor, so the usual answer takes one load.
+    static DEPTH: Cell<usize> = Cell::new(0);
+}
+
+#[inline(always)]
 pub(super) fn within(breaker: &Breaker) -> Within {
+    if DEPTH.with(Cell::get) == 0 { Within::Nothing } else { search(breaker) }
+}
+
+#[inline(never)]
+fn search(breaker: &Breaker) -> Within {
     let find = |list: &RefCell<Vec<(*const Breaker, Within)>>| {
         list.borrow().iter().filter(|it| std::ptr::eq(it.0, breaker)).map(|it| it.1).max()
     };
@@ -33,7 +44,9 @@ impl Nesting {
         } else {
             Within::Trial
         };
-        ENTERED.try_with(|list| list.borrow_mut().push((breaker, within))).ok().map(Self)
+        ENTERED.try_with(|list| list.borrow_mut().push((breaker, within))).ok()?;
+        DEPTH.with(|depth| depth.set(depth.get() + 1));
+        Some(Self(()))
     }
 }
 
@@ -47,4 +60,5 @@ impl Drop for Nesting {
 #[inline(never)]
 fn leave() {
     ENTERED.with(|list| list.borrow_mut().pop());
+    DEPTH.with(|depth| depth.set(depth.get() - 1));
 }

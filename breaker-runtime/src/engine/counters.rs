@@ -40,15 +40,16 @@ struct ThreadSeen {
 const COUNT_BITS: u32 = 16;
 const COUNT_MASK: u64 = (1 << COUNT_BITS) - 1;
 
-// The order is fixed, so that what a healthy call uses lies next to the gate's word.
+// The order is fixed, so that the two words that a key's call writes, this one and the reference count
+// before it, mostly share a cache line.
 #[repr(C)]
 pub(super) struct Counters {
-    /// These two serve the threads that have no counters of their own.
-    shared_tallies: Tallies,
+    /// This and `shared_tallies` serve the threads that have no counters of their own.
     shared_successes: AtomicU64,
     by_thread: OnceBox<[OnceBox<ThreadCounters>; INDICES]>,
     /// Whether a thread may have counters of its own.
     per_thread: bool,
+    shared_tallies: Tallies,
 }
 
 impl Counters {

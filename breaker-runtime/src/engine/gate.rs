@@ -75,6 +75,11 @@ impl Word {
         self.0 == stamp.0
     }
 
+    #[inline(always)]
+    pub(super) fn is_exactly_but_for_expiry(self, stamp: Stamp) -> bool {
+        self.untimed_ticket().is_some_and(|ticket| ticket.stamp == stamp)
+    }
+
     /// The stamp of an ordinary call, if the word admits any.
     #[inline(always)]
     pub(super) fn stamp(self) -> Option<Stamp> {
@@ -156,7 +161,7 @@ impl Gate {
         word.has(RAMPING).then(|| Slope {
             since: moment(&self.since),
             until: moment(&self.ramp_end),
-            rise: f64::from_bits(self.ramp_rise.load(Relaxed)),
+            rise: self.ramp_rise.load(Relaxed),
         })
     }
 
@@ -221,7 +226,7 @@ impl Gate {
                 if let Some(Slope { since, until, rise }) = ramp {
                     update(&self.since, since.0);
                     update(&self.ramp_end, until.0);
-                    update(&self.ramp_rise, rise.to_bits());
+                    update(&self.ramp_rise, rise);
                     word |= RAMPING;
                 }
                 if let Some(Limit { slots, review }) = limit {

@@ -21,7 +21,7 @@ impl Engine {
             (self.gate.refusal(word, &self.environment)?, self.counters.tally()?);
         if word.is_open_in_shadow() {
             tally.add(Count::ShadowAdmitted, 1);
-            return Some(Ok(Ticket::untimed(Stamp::new(0, Role::Shadow))));
+            return Some(Ok(Ticket::untimed(shadow_stamp())));
         }
         tally.add(Count::Rejected, 1);
         Some(Err(refusal))
@@ -72,8 +72,7 @@ impl Engine {
             return Err(refusal);
         }
         tally.add(Count::ShadowAdmitted, 1);
-        // Such a call decides nothing, so its period does not matter.
-        let ticket = self.ticket(Stamp::new(0, Role::Shadow), self.gate.slow_call() != Nanos::MAX);
+        let ticket = self.ticket(shadow_stamp(), self.gate.slow_call() != Nanos::MAX);
         Ok(count_in_flight(ticket, tally))
     }
 
@@ -134,6 +133,19 @@ impl Engine {
         self.gate.read().is_exactly(stamp) && self.counters.count_own_success(stamp).is_some()
     }
 
+    /// The same under a time window, for a key, or under `shadow`, if the call was not timed.
+    #[inline(always)]
+    pub(crate) fn succeed_unflagged(&self, stamp: Stamp) -> bool {
+        if stamp == shadow_stamp() {
+            self.end_in_shadow(Ticket::untimed(stamp), Count::ShadowSuccesses);
+            return true;
+        }
+        let word = self.gate.read();
+        word.is_exactly_but_for_expiry(stamp)
+            && self.gate.is_unexpired(word, &self.environment)
+            && self.counters.count_success(stamp).is_some()
+    }
+
     /// Counts a success that is of the current period, not slow, and within the window's bucket.
     /// One that is a business error is never slow, and teaches no latency.
     #[inline(always)]
@@ -145,7 +157,7 @@ impl Engine {
             return false;
         }
         if ticket.stamp.is(Role::Shadow) {
-            self.succeed_in_shadow(ticket);
+            self.end_in_shadow(ticket, Count::ShadowSuccesses);
             return true;
         }
         let (word, stamp) = (self.gate.read(), ticket.stamp.in_role(Role::Ordinary));
@@ -166,11 +178,6 @@ impl Engine {
             self.end_in_shadow(ticket, Count::ShadowErrors);
         }
         is_shadow
-    }
-
-    #[inline(always)]
-    pub(crate) fn succeed_in_shadow(&self, ticket: Ticket) {
-        self.end_in_shadow(ticket, Count::ShadowSuccesses);
     }
 
     #[inline(always)]
@@ -213,6 +220,12 @@ impl Engine {
     pub(crate) fn is_healthy(&self) -> bool {
         self.gate.read().stamp().is_some()
     }
+}
+
+/// A call that runs only because of `shadow` decides nothing, so its period does not matter.
+#[inline(always)]
+fn shadow_stamp() -> Stamp {
+    Stamp::new(0, Role::Shadow)
 }
 
 #[inline(always)]

@@ -6,7 +6,7 @@ use crate::config::Nanos;
 
 /// What every caller may do until the machine's next step. Under `shadow`, a call that is to be
 /// refused runs all the same, unless a force refuses it.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum FastPath {
     /// Run the call, if the ramp and the limit let it. If it succeeds within `slow_call` and before
     /// `until`, it can decide nothing, so it may be reported later through

@@ -10,6 +10,7 @@ const FIRST_SHARE: u64 = BASIS_POINTS / 10;
 /// After this many calls, each thread may keep a credit of its own. Up to one call's worth then lies
 /// idle with each thread, which no longer matters.
 const BUSY_AFTER_CALLS: u64 = 1000;
+const FRACTION_BITS: u32 = 50;
 
 #[derive(Debug)]
 pub(in crate::machine) struct Ramp {
@@ -19,21 +20,20 @@ pub(in crate::machine) struct Ramp {
 }
 
 /// The share as a function of time.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Slope {
     pub(crate) since: Moment,
     pub(crate) until: Moment,
-    /// In basis points a nanosecond.
-    pub(crate) rise: f64,
+    /// In basis points a nanosecond, with [`FRACTION_BITS`] bits after the point.
+    pub(crate) rise: u64,
 }
 
 impl Slope {
     /// Whether a call that arrives now is admitted, and the credit that is left.
     #[inline]
     pub(crate) fn admits(self, credit: u64, now: Moment) -> (bool, u64) {
-        // Signed numbers convert to and from floats in one instruction.
-        let risen = (now.since(self.since).cast_signed() as f64 * self.rise) as i64;
-        let credit = credit + FIRST_SHARE + risen.cast_unsigned();
+        let risen = (u128::from(now.since(self.since)) * u128::from(self.rise)) >> FRACTION_BITS;
+        let credit = credit + FIRST_SHARE + risen as u64;
         if credit >= BASIS_POINTS { (true, credit - BASIS_POINTS) } else { (false, credit) }
     }
 }
@@ -54,7 +54,7 @@ impl Ramp {
 
     pub(in crate::machine) fn slope(&self, length: Nanos) -> Slope {
         // Rounding up keeps a share that is a whole number from coming out just below it.
-        let rise = ((BASIS_POINTS - FIRST_SHARE) as f64 / length as f64).next_up();
+        let rise = ((BASIS_POINTS - FIRST_SHARE) << FRACTION_BITS).div_ceil(length);
         Slope { since: self.since, until: self.since.plus(length), rise }
     }
 
