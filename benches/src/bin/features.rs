@@ -41,9 +41,13 @@ fn with_fallback(breaker: &Breaker, i: u64, fail_mask: u64) -> Result<u64, Error
     body(i, fail_mask)
 }
 
-/// Only its last item can fail.
 #[circuit_breaker(breaker = breaker)]
 fn rows(breaker: &Breaker, count: u64, i: u64, fail_mask: u64) -> impl Stream<Item = Result<u64, Error>> + use<> {
+    bare_rows(count, i, fail_mask)
+}
+
+/// Only its last item can fail.
+fn bare_rows(count: u64, i: u64, fail_mask: u64) -> impl Stream<Item = Result<u64, Error>> {
     stream::iter((0..count).rev().map(move |left| body(i, if left == 0 { fail_mask } else { NEVER })))
 }
 
@@ -91,6 +95,9 @@ fn interfaces() {
         let read = async |row| _ = black_box(&row);
         row(case, plain, |it, mask| Subject::future(move |i| rows(it, count, i, mask).for_each(read)));
     }
+    row("the same 100 items, unguarded", || (), |(), mask| {
+        Subject::future(move |i| bare_rows(100, i, mask).for_each(async |row| _ = black_box(&row)))
+    });
     row("`call`", plain, |it, mask| Subject::sync(move |i| it.call(|| body(i, mask))));
     row("`call_async`", plain, |it, mask| {
         Subject::future(move |i| it.call_async(async move { body(i, mask) }))

@@ -1,7 +1,8 @@
 //! One type for a static breaker and for one that was made at run time.
 
 use super::instance::{Breaker, Origin};
-use std::{fmt::Debug, ops::Deref, panic::RefUnwindSafe, sync::Arc};
+use super::visit::Visit;
+use std::{ops::Deref, sync::Arc};
 
 /// A static or shared breaker. It derefs to [`Breaker`], and keeps it alive.
 #[derive(Clone, Debug)]
@@ -12,24 +13,14 @@ enum Pointer {
     Static(&'static Breaker),
     Shared(Arc<Breaker>),
     /// Only a call ever holds one of these.
-    Visit(Arc<dyn Visit>),
-}
-
-/// A call for a key that is not in its table. It runs on a stand-in, which admits every call and
-/// only counts, and the key is stored only if the call goes badly.
-pub trait Visit: Debug + RefUnwindSafe + Send + Sync {
-    /// The breaker that all such calls share.
-    fn stand_in(&self) -> &Breaker;
-
-    /// The key's own breaker, unless its keyed breaker is gone.
-    fn store(&self) -> Option<Arc<Breaker>>;
+    Visit(Arc<Visit>),
 }
 
 /// What keeps a call's breaker for it.
 pub trait Holder: Deref<Target = Breaker> {
     /// The visit, if the breaker is only a stand-in.
     #[inline(always)]
-    fn visit(&self) -> Option<&dyn Visit> {
+    fn visit(&self) -> Option<&Visit> {
         None
     }
 }
@@ -40,9 +31,9 @@ impl Holder for Arc<Breaker> {}
 
 impl Holder for Handle {
     #[inline(always)]
-    fn visit(&self) -> Option<&dyn Visit> {
+    fn visit(&self) -> Option<&Visit> {
         match &self.0 {
-            Pointer::Visit(visit) => Some(&**visit),
+            Pointer::Visit(visit) => Some(visit),
             _ => None,
         }
     }
@@ -50,7 +41,7 @@ impl Holder for Handle {
 
 impl Handle {
     #[inline]
-    pub(crate) fn of_visit(visit: impl Visit + 'static) -> Self {
+    pub(crate) fn of_visit(visit: Visit) -> Self {
         Self(Pointer::Visit(Arc::new(visit)))
     }
 }
@@ -70,7 +61,7 @@ impl Breaker {
 impl Deref for Handle {
     type Target = Breaker;
 
-    #[inline]
+    #[inline(always)]
     fn deref(&self) -> &Breaker {
         match &self.0 {
             Pointer::Static(breaker) => breaker,

@@ -64,6 +64,7 @@ impl<B: Holder> Call<B> {
         detached.is_some()
     }
 
+    #[inline(always)]
     pub(super) fn is_probe(&self) -> bool {
         self.ticket.stamp.is(Role::Probe)
     }

@@ -82,7 +82,10 @@ impl<B: Holder> Call<B> {
         let target = sandbox_copy.or(&breaker);
         let (ticket, tracks_nesting) = match target.engine.admit_untimed() {
             Some(ticket) => (ticket, false),
-            None => match target.engine.turn_away_if_open().unwrap_or_else(|| { unlikely(); admit_slow(target) }) {
+            None => match target.engine.turn_away_if_open().unwrap_or_else(|| {
+                unlikely();
+                admit_slow(target)
+            }) {
                 Ok(ticket) => (ticket, ticket.stamp.covers_inner_calls()),
                 Err(refusal) => {
                     if has_fallback {
@@ -126,11 +129,16 @@ impl<B: Holder> Call<B> {
         let poll = self.run(poll_body);
         if poll.is_pending() {
             self.progress = Progress::Idle;
-            if self.ticket.waiting_since == Moment::NEVER {
-                self.sandbox_copy.or(&self.breaker).engine.begin_waiting(&mut self.ticket);
-            }
+            self.note_waiting();
         }
         poll
+    }
+
+    #[inline(always)]
+    fn note_waiting(&mut self) {
+        if self.ticket.waiting_since == Moment::NEVER {
+            self.sandbox_copy.or(&self.breaker).engine.begin_waiting(&mut self.ticket);
+        }
     }
 
     /// Gives the verdict. Call it once. It takes `&mut self` because moving a call would cost more
@@ -161,7 +169,7 @@ impl<B: Holder> Call<B> {
         }
     }
 
-    pub(crate) fn visit(&self) -> Option<&dyn Visit> {
+    pub(crate) fn visit(&self) -> Option<&Visit> {
         self.breaker.visit()
     }
 
@@ -237,8 +245,11 @@ extern "C" fn succeed_slow(
     is_business_error: bool,
 ) {
     if !breaker.engine.succeed(Ticket { stamp, started, waiting_since }, is_business_error) {
-        let ending =
-            if is_business_error { Ending::BusinessError } else { Ending::Finished(Outcome::Success) };
+        let ending = if is_business_error {
+            Ending::BusinessError
+        } else {
+            Ending::Finished(Outcome::Success)
+        };
         finish_slow(breaker, stamp, started, waiting_since, ending);
     }
 }

@@ -37,25 +37,29 @@ impl<B: Holder> Ongoing<B> {
         self.call.take_if(|call| !call.detach());
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn poll<R>(&mut self, poll: impl FnOnce() -> Poll<R>) -> Poll<R> {
-        match &mut self.call {
-            None => poll(),
-            Some(call) if self.has_answered => call.prepare(poll),
-            Some(call) => {
-                call.start();
-                call.poll(poll)
-            }
+        let Some(call) = &mut self.call else { return poll() };
+        call.start();
+        let poll = call.prepare(poll);
+        if poll.is_pending() && !self.has_answered {
+            call.note_waiting();
+        }
+        poll
+    }
+
+    #[inline(always)]
+    pub(crate) fn good_item(&mut self) {
+        if !self.has_answered || self.call.as_ref().is_some_and(Call::is_probe) {
+            self.first_good_item();
         }
     }
 
     /// A probe passes at its first good item, since a stream may never end.
-    #[inline]
-    pub(crate) fn good_item(&mut self) {
-        if self.call.as_ref().is_some_and(Call::is_probe) {
-            self.finish(Ending::Finished(Outcome::Success));
-        } else if !self.has_answered {
-            self.note_answer();
+    fn first_good_item(&mut self) {
+        match self.call.as_ref().is_some_and(Call::is_probe) {
+            true => self.finish(Ending::Finished(Outcome::Success)),
+            false => self.note_answer(),
         }
     }
 
@@ -148,19 +152,27 @@ where
 {
     type Item = S::Item;
 
-    #[inline]
+    #[inline(always)]
     fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<S::Item>> {
         let this = self.project();
-        let item = ready!(this.ongoing.poll(|| this.inner.poll_next(cx)));
-        match &item {
-            Some(Ok(_)) => this.ongoing.good_item(),
-            Some(Err(error)) if this.failure_if.is_failure(error) => {
-                this.ongoing.fail(|| this.failure_if.text(error));
+        // Each arm builds its own item, so that a good one need not pass through memory.
+        Poll::Ready(match ready!(this.ongoing.poll(|| this.inner.poll_next(cx))) {
+            Some(Ok(value)) => {
+                this.ongoing.good_item();
+                Some(Ok(value))
             }
-            Some(Err(_)) => this.ongoing.finish(Ending::BusinessError),
-            None => this.ongoing.finish(Ending::Finished(Outcome::Success)),
-        }
-        Poll::Ready(item)
+            Some(Err(error)) => {
+                match this.failure_if.is_failure(&error) {
+                    true => this.ongoing.fail(|| this.failure_if.text(&error)),
+                    false => this.ongoing.finish(Ending::BusinessError),
+                }
+                Some(Err(error))
+            }
+            None => {
+                this.ongoing.finish(Ending::Finished(Outcome::Success));
+                None
+            }
+        })
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 /// Hands a call that may have failed to its key's own breaker.
 #[cold]
-pub(super) fn finish(visit: &dyn Visit, ticket: Ticket, ending: Ending, text: Option<Arc<str>>) {
+pub(super) fn finish(visit: &Visit, ticket: Ticket, ending: Ending, text: Option<Arc<str>>) {
     let stand_in = visit.stand_in();
     let says_nothing = matches!(ending, Ending::Withdrawn | Ending::Finished(Outcome::Ignored));
     // An order to all keys begins a new period on the stand-in too.

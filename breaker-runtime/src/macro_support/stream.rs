@@ -137,7 +137,7 @@ pin_project! {
 impl<A: Stream, R: Stream<Item = A::Item>> Stream for EitherStream<A, R> {
     type Item = A::Item;
 
-    #[inline]
+    #[inline(always)]
     fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<A::Item>> {
         match self.project() {
             Projected::Admitted { stream } => stream.poll_next(cx),

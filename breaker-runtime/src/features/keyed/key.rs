@@ -55,6 +55,11 @@ impl Key {
         }
     }
 
+    /// `text` must be that of another `Key`.
+    pub(super) fn of_text(text: &str) -> Self {
+        Self(ArrayString::from(text).expect("it has been cut short"))
+    }
+
     #[inline]
     pub(super) fn is_kept_whole(text: &str) -> bool {
         text.len() <= LONGEST_TEXT

@@ -111,15 +111,12 @@ impl KeyedBreaker {
     /// What one call for `key` is to run on. If the key is plain `text`, it need not be written out.
     #[inline(always)]
     pub(crate) fn for_call<K: Display + ?Sized>(&self, key: &K, text: Option<&str>) -> Handle {
-        let sandbox_copy = self.sandbox_copy();
-        let table = sandbox_copy.or(self).table();
-        if let Some(Ok(breaker)) = text.filter(|it| Key::is_kept_whole(it)).map(|it| table.find(it))
-        {
-            return breaker.into();
-        }
-        let mut text = Key::default();
-        text.read(key);
-        table.for_call(&text)
+        let mut written = Key::default();
+        let text = text.filter(|it| Key::is_kept_whole(it)).unwrap_or_else(|| {
+            written.read(key);
+            &written
+        });
+        self.sandbox_copy().or(self).table().for_call(text)
     }
 
     /// The name that its keys' names begin with.

@@ -34,7 +34,7 @@ pub(super) struct Table {
     pub(super) whole: Arc<Breaker>,
 }
 
-pub(super) enum Missing {
+enum Missing {
     Absent,
     /// It is being looked at for eviction, and may stay.
     MayBeLeaving,
@@ -58,9 +58,9 @@ impl Table {
         Self { index, tick, writes, max_keys, retired, visits, whole }
     }
 
-    /// Its breaker, if the key is stored.
+    /// Every `key` here is the text of a [`Key`].
     #[inline(always)]
-    pub(super) fn find(&self, key: &str) -> Result<Arc<Breaker>, Missing> {
+    fn find(&self, key: &str) -> Result<Arc<Breaker>, Missing> {
         let index = self.index.pin();
         let member = index.get(key).ok_or(Missing::Absent)?;
         let breaker = member.hold().ok_or(Missing::MayBeLeaving)?;
@@ -69,13 +69,13 @@ impl Table {
     }
 
     #[inline]
-    pub(super) fn get_or_insert(self: &Arc<Self>, key: &Key) -> Arc<Breaker> {
+    pub(super) fn get_or_insert(self: &Arc<Self>, key: &str) -> Arc<Breaker> {
         self.find(key).unwrap_or_else(|_| self.insert(key))
     }
 
     /// What one call is to run on. A key that is not stored may stay so.
-    #[inline(always)]
-    pub(super) fn for_call(self: &Arc<Self>, key: &Key) -> Handle {
+    #[inline]
+    pub(super) fn for_call(self: &Arc<Self>, key: &str) -> Handle {
         let visit = match self.find(key) {
             Ok(breaker) => return breaker.into(),
             Err(Missing::Absent) => self.visits.get().and_then(|visits| visits.begin(key)),
@@ -175,7 +175,7 @@ impl Table {
     }
 
     #[cold]
-    fn insert(self: &Arc<Self>, key: &Key) -> Arc<Breaker> {
+    fn insert(self: &Arc<Self>, key: &str) -> Arc<Breaker> {
         let name = Name::Shared(Arc::new([self.whole.name(), "[", key, "]"].concat()));
         // This announces the end of a timed force on all keys, which the step under the lock cannot.
         self.whole.state();
@@ -218,7 +218,7 @@ impl Table {
         is_due
     }
 
-    fn register(&self, key: &Key, name: Name, writes: &mut WriteState) -> Arc<Breaker> {
+    fn register(&self, key: &str, name: Name, writes: &mut WriteState) -> Arc<Breaker> {
         let (shared, force) = self
             .whole
             .engine
@@ -250,7 +250,7 @@ impl Table {
             // costs only nine bytes, while probing a second slot costs a mispredicted branch.
             index.reserve(4 * writes.queue.len());
         }
-        index.insert(key.clone(), Member::new(Arc::clone(&breaker), now));
+        index.insert(Key::of_text(key), Member::new(Arc::clone(&breaker), now));
         breaker
     }
 }

@@ -3,65 +3,53 @@
 //! A healthy key holds nothing worth another's eviction. So its calls run on one stand-in, and the key
 //! is stored when one of them goes badly.
 
-use super::{key::Key, table::Table};
-use crate::breaker::{Breaker, Handle, Owner, Visit};
+use super::table::Table;
+use crate::breaker::{Breaker, Handle, Owner, StandIn, Visit};
 use crate::config::Rules;
 use crate::engine::{self, Access};
 use crate::machine::{Machine, Order, Position, Source};
 use std::sync::atomic::{AtomicBool, AtomicU8, Ordering::Relaxed};
-use std::sync::{Arc, Weak};
-use std::{array, fmt, panic::AssertUnwindSafe};
+use std::{array, panic::AssertUnwindSafe, sync::Arc};
 
 pub(super) struct Visits {
     is_allowed: AtomicBool,
-    /// Threads use different ones, so that they do not share a reference count.
-    stripes: [Arc<Stripe>; 16],
+    /// Threads use different ones, so that they write nothing shared.
+    stripes: Box<[Stripe; 16]>,
 }
 
 #[repr(align(128))]
 struct Stripe {
-    stand_in: Arc<Breaker>,
-    table: Weak<Table>,
+    stand_in: Arc<StandIn>,
     /// Each time that this wraps around, a key is stored all the same. So a key that is in steady
     /// use comes to have a breaker that learns.
     visits: AtomicU8,
 }
 
-struct KeyVisit {
-    stripe: AssertUnwindSafe<Arc<Stripe>>,
-    key: Key,
-}
-
 impl Visits {
     pub(super) fn new(table: &Arc<Table>) -> Self {
-        let Table { whole, .. } = &**table;
+        let (whole, table) = (&table.whole, AssertUnwindSafe(Arc::downgrade(table)));
         let (name, environment) =
             (whole.shareable_name().clone(), whole.engine.environment.for_another_breaker());
-        let stand_in =
+        let breaker =
             Breaker::named(name, whole.site, Owner::Nobody, whole.current_config(), environment);
+        let store = Arc::new(move |key: &str| Some(table.upgrade()?.get_or_insert(key)));
         let stripe = |_| {
-            Arc::new(Stripe {
-                stand_in: Arc::clone(&stand_in),
-                table: Arc::downgrade(table),
-                visits: 1.into(),
-            })
+            let stand_in = StandIn { breaker: Arc::clone(&breaker), store: store.clone() };
+            Stripe { stand_in: Arc::new(stand_in), visits: 1.into() }
         };
-        let visits = Self { is_allowed: false.into(), stripes: array::from_fn(stripe) };
+        let visits = Self { is_allowed: false.into(), stripes: Box::new(array::from_fn(stripe)) };
         visits.begin_period();
         visits
     }
 
     #[inline]
-    pub(super) fn begin(&self, key: &Key) -> Option<Handle> {
+    pub(super) fn begin(&self, key: &str) -> Option<Handle> {
         let stripe = &self.stripes[usize::from(engine::thread_index()) % self.stripes.len()];
         // A race between two threads here only loses a count that need not be exact.
         let visits = stripe.visits.load(Relaxed);
         stripe.visits.store(visits.wrapping_add(1), Relaxed);
         (visits != 0 && self.is_allowed.load(Relaxed)).then(|| {
-            Handle::of_visit(KeyVisit {
-                stripe: AssertUnwindSafe(Arc::clone(stripe)),
-                key: key.clone(),
-            })
+            Handle::of_visit(Visit { stand_in: Arc::clone(&stripe.stand_in), key: key.into() })
         })
     }
 
@@ -88,22 +76,6 @@ impl Visits {
             machine.outbox = Default::default();
             result
         };
-        self.stripes[0].stand_in.engine.step(Access::Control, act).0
-    }
-}
-
-impl Visit for KeyVisit {
-    fn stand_in(&self) -> &Breaker {
-        &self.stripe.stand_in
-    }
-
-    fn store(&self) -> Option<Arc<Breaker>> {
-        Some(self.stripe.table.upgrade()?.get_or_insert(&self.key))
-    }
-}
-
-impl fmt::Debug for KeyVisit {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.key.fmt(f)
+        self.stripes[0].stand_in.breaker.engine.step(Access::Control, act).0
     }
 }
