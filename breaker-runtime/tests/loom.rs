@@ -1,4 +1,4 @@
-//! Every interleaving of the real fast path and slow path, on loom's atomics and mutex:
+//! Every interleaving of the real fast path and slow path with up to three preemptions, on loom's atomics and mutex:
 //!
 //! ```sh
 //! RUSTFLAGS="--cfg breaker_loom" cargo test --release -p breaker-runtime --features keyed,test-util --test loom
@@ -10,7 +10,7 @@
 
 use breaker_runtime::testing::Sandbox;
 use breaker_runtime::{
-    Breaker, Config, ConfigBuilder, KeyedBreaker, Outcome, State, keyed_breaker,
+    Breaker, Config, ConfigBuilder, Event, KeyedBreaker, Outcome, Snapshot, State, keyed_breaker,
 };
 use loom::thread::{self, JoinHandle};
 use std::sync::{Arc, Mutex};
@@ -35,7 +35,7 @@ fn check_after(warm_up: u32, config: ConfigBuilder, model: fn(Arc<Breaker>)) {
     for make in makers {
         let config = config.clone().build().unwrap();
         let mut loom = loom::model::Builder::new();
-        loom.max_branches = 10_000;
+        (loom.max_branches, loom.preemption_bound) = (10_000, Some(3));
         loom.check(move || {
             let _sandbox = Sandbox::new();
             let breaker = make(config.clone());
@@ -182,5 +182,67 @@ fn never_more_than_max_in_flight_are_out_and_no_slot_is_lost() {
         assert_eq!(u64::from(mine.is_some()) + u64::from(theirs.is_some()), 1);
         drop((mine, theirs));
         assert_eq!(breaker.snapshot().in_flight, 0);
+    });
+}
+
+#[test]
+fn two_failures_that_race_to_the_automatic_bar_open_it_once() {
+    check_after(21, Config::builder(), |breaker| {
+        // Each failure raises the call rate, and so may raise the bar.
+        let is_one_short = |it: Snapshot| it.excess_failures + 1 >= it.opening_bar.unwrap();
+        while !is_one_short(breaker.snapshot()) {
+            call(&breaker, Outcome::Failure);
+        }
+        let [mine, theirs] = [(); 2].map(|()| breaker.acquire_owned().unwrap());
+        let other = spawn(&breaker, |_| theirs.record(Outcome::Failure));
+        mine.record(Outcome::Failure);
+        other.join().unwrap();
+        assert_eq!((breaker.state(), breaker.snapshot().opened), (State::Open, 1));
+    });
+}
+
+#[test]
+fn an_automatic_limit_loses_no_slot_and_no_call_while_it_is_replaced() {
+    let config = || Config::builder().threshold(2).open_for("1s");
+    check(config().max_in_flight("auto"), |breaker| {
+        call(&breaker, Outcome::Success);
+        let other = spawn(&breaker, |breaker| [(); 2].map(|()| call(&breaker, Outcome::Success)));
+        breaker.reconfigure(breaker.config().to_builder().max_in_flight(1).build().unwrap());
+        assert_eq!(other.join().unwrap(), [true; 2]);
+        assert_eq!(breaker.snapshot().successes, 3);
+        let [first, second] = [(); 2].map(|()| breaker.acquire());
+        assert!(first.is_ok() && second.is_err());
+    });
+}
+
+#[test]
+fn calls_through_an_open_shadow_breaker_are_each_counted_once() {
+    check(Config::builder().threshold(1).shadow(true), |breaker| {
+        call(&breaker, Outcome::Failure);
+        let other = spawn(&breaker, |breaker| {
+            [Outcome::Success, Outcome::Failure].map(|it| call(&breaker, it))
+        });
+        call(&breaker, Outcome::Success);
+        breaker.snapshot();
+        other.join().unwrap();
+        let end = breaker.snapshot();
+        assert_eq!((end.would_reject, end.successes, end.failures, end.in_flight), (3, 2, 2, 0));
+    });
+}
+
+#[test]
+fn events_of_two_threads_are_all_delivered_in_order() {
+    check(Config::builder(), |breaker| {
+        let told = Arc::new(Mutex::new(Vec::new()));
+        let log = Arc::clone(&told);
+        let listener = move |event: &Event| {
+            thread::yield_now();
+            log.lock().unwrap().push(event.sequence);
+        };
+        let _listening = breaker.subscribe(listener);
+        let other = spawn(&breaker, |breaker| breaker.force_open());
+        breaker.force_closed();
+        other.join().unwrap();
+        assert_eq!(*told.lock().unwrap(), [1, 2]);
     });
 }

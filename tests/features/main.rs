@@ -11,3 +11,4 @@ mod keys;
 mod metrics;
 mod settings;
 mod tower;
+mod visits;

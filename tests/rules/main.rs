@@ -13,6 +13,7 @@ mod guide;
 mod hangs;
 mod layers;
 mod limits;
+mod lock_free;
 mod model;
 mod options;
 mod outages;

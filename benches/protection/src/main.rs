@@ -5,12 +5,13 @@
 //! quiet and busy services count alike. Ten is perfect.
 //!
 //! `protection [CONDITION [OPTIONS]...]` prints a row for every guard, or else for each set of
-//! options, such as `''` or `'threshold = 5'`.
+//! options, such as `''` or `'threshold = 5'`. `protection picture` draws docs/incident.svg.
 
 mod clock;
 mod driver;
 mod episode;
 mod guards;
+mod picture;
 mod play;
 
 use driver::Driver;
@@ -45,6 +46,10 @@ const CONDITIONS: [(&str, Condition); 7] = [
 fn main() -> Result<(), String> {
     let mut arguments = std::env::args().skip(1);
     let wanted = arguments.next().unwrap_or_else(|| "standard".into());
+    if wanted == "picture" {
+        print!("{}", picture::Picture);
+        return Ok(());
+    }
     let names = CONDITIONS.map(|(name, _)| name);
     let (_, draw) = CONDITIONS
         .into_iter()

@@ -42,13 +42,20 @@ fn with_fallback(breaker: &Breaker, i: u64, fail_mask: u64) -> Result<u64, Error
 }
 
 #[circuit_breaker(breaker = breaker)]
-fn rows(breaker: &Breaker, count: u64, i: u64, fail_mask: u64) -> impl Stream<Item = Result<u64, Error>> + use<> {
+fn rows(
+    breaker: &Breaker,
+    count: u64,
+    i: u64,
+    fail_mask: u64,
+) -> impl Stream<Item = Result<u64, Error>> + use<> {
     bare_rows(count, i, fail_mask)
 }
 
 /// Only its last item can fail.
 fn bare_rows(count: u64, i: u64, fail_mask: u64) -> impl Stream<Item = Result<u64, Error>> {
-    stream::iter((0..count).rev().map(move |left| body(i, if left == 0 { fail_mask } else { NEVER })))
+    stream::iter(
+        (0..count).rev().map(move |left| body(i, if left == 0 { fail_mask } else { NEVER })),
+    )
 }
 
 struct Client(Arc<Breaker>);
@@ -88,16 +95,28 @@ fn interfaces() {
     row("attribute, `timeout`", plain, |it, mask| {
         Subject::future(move |i| with_timeout(it, i, mask))
     });
-    row("attribute, `error_text`", plain, |it, mask| Subject::sync(move |i| with_text(it, i, mask)));
-    row("attribute, `fallback`", plain, |it, mask| Subject::sync(move |i| with_fallback(it, i, mask)));
+    row("attribute, `error_text`", plain, |it, mask| {
+        Subject::sync(move |i| with_text(it, i, mask))
+    });
+    row("attribute, `fallback`", plain, |it, mask| {
+        Subject::sync(move |i| with_fallback(it, i, mask))
+    });
     row("`impl` block", || Client(plain()), |it, mask| Subject::sync(move |i| it.get(i, mask)));
     for (case, count) in [("stream of 1 item", 1), ("stream of 100 items", 100)] {
         let read = async |row| _ = black_box(&row);
-        row(case, plain, |it, mask| Subject::future(move |i| rows(it, count, i, mask).for_each(read)));
+        row(case, plain, |it, mask| {
+            Subject::future(move |i| rows(it, count, i, mask).for_each(read))
+        });
     }
-    row("the same 100 items, unguarded", || (), |(), mask| {
-        Subject::future(move |i| bare_rows(100, i, mask).for_each(async |row| _ = black_box(&row)))
-    });
+    row(
+        "the same 100 items, unguarded",
+        || (),
+        |(), mask| {
+            Subject::future(move |i| {
+                bare_rows(100, i, mask).for_each(async |row| _ = black_box(&row))
+            })
+        },
+    );
     row("`call`", plain, |it, mask| Subject::sync(move |i| it.call(|| body(i, mask))));
     row("`call_async`", plain, |it, mask| {
         Subject::future(move |i| it.call_async(async move { body(i, mask) }))
@@ -137,9 +156,11 @@ fn options() {
 }
 
 fn semaphore() {
-    row("tokio's `Semaphore`, beside `max_in_flight`", || Semaphore::new(1000), |it, mask| {
-        Subject::sync(move |i| it.try_acquire().map(|_permit| body(i, mask)))
-    });
+    row(
+        "tokio's `Semaphore`, beside `max_in_flight`",
+        || Semaphore::new(1000),
+        |it, mask| Subject::sync(move |i| it.try_acquire().map(|_permit| body(i, mask))),
+    );
 }
 
 fn recovering() {
@@ -171,7 +192,9 @@ fn many() {
     let keyed = || KeyedBreaker::new("timed keys", base().build().expect("a valid config"));
     row("tower, 10 keys", keyed, |it, mask| {
         let inner = service_fn(move |i| std::future::ready(body(i, mask)));
-        Subject::service(BreakerLayer::keyed(Arc::clone(it), |i: &u64| scatter(*i, 10), AnyError).layer(inner))
+        Subject::service(
+            BreakerLayer::keyed(Arc::clone(it), |i: &u64| scatter(*i, 10), AnyError).layer(inner),
+        )
     });
     let cases = [
         ("10 keys", 10, keyed_breaker!(threshold = 100, open_for = "1h")),

@@ -106,12 +106,14 @@ fn meddle() {
         Config::builder().max_open_for("2ms").hung_after("off").max_in_flight("auto"),
         base().failure_rate("50%").window_calls(1000).probes(3).successes(2),
         base().failure_rate("30%").window("20ms").ramp_up("5ms"),
+        base().ramp_up("50ms").max_in_flight("auto").shadow(true),
         base().max_open_for("8ms").jitter("50%").shadow(true),
     ];
     match fastrand::u8(..20) {
         0 => PROVIDER.force_open(),
         1 => PROVIDER.force_closed(),
-        2..6 => PROVIDER.reset(),
+        2 => PROVIDER.force_open_for(2 * MILLI),
+        3..6 => PROVIDER.reset(),
         6..9 => PROVIDER
             .reconfigure(configs[fastrand::usize(..configs.len())].clone().build().expect("valid")),
         _ => IS_SICK.store(fastrand::u8(..3) == 0, Relaxed),
