@@ -106,3 +106,22 @@ fn suggest(unknown: &str) -> Option<&'static Word> {
     let nearest = nearest(unknown, WORDS.iter().flat_map(spellings))?;
     WORDS.iter().find(|word| spellings(word).any(|spelling| spelling == nearest))
 }
+
+#[test]
+fn each_name_in_the_migration_table_leads_to_the_option_of_its_row() {
+    let page = std::fs::read_to_string("../docs/migrating.md").unwrap();
+    let names = |cell: &str| -> Vec<String> {
+        let quoted = cell.split('`').skip(1).step_by(2);
+        quoted.map(|it| it.split([' ', '(']).next().unwrap().to_owned()).collect()
+    };
+    let mut suggested = 0;
+    for (ours, theirs) in page.lines().filter_map(|line| line.strip_prefix("| `")?.split_once('|'))
+    {
+        let ours = names(&format!("`{ours}"));
+        for (name, word) in names(theirs).iter().filter_map(|name| Some((name, suggest(name)?))) {
+            assert!(ours.iter().any(|it| it == word.name), "`{name}` leads to `{}`", word.name);
+            suggested += 1;
+        }
+    }
+    assert!(suggested >= 30, "{suggested}");
+}

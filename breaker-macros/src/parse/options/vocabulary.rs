@@ -56,13 +56,15 @@ pub const WORDS: &[Word] = words! {
     failure_rate: Share, Breaker, "\"50%\"",
         "failure_rate_threshold failure_ratio error_rate error_threshold_percentage";
     window_calls: Count, Breaker, "100", "sliding_window_size window_size closed_len";
-    window: Time, Breaker, "\"10s\"", "sampling_duration rolling_window interval";
+    window: Time, Breaker, "\"10s\"", "sampling_duration sliding_window_duration rolling_window interval";
     min_calls: Count, Breaker, "20",
-        "minimum_number_of_calls minimum_throughput request_volume_threshold volume_threshold";
+        "minimum_number_of_calls minimum_throughput request_volume_threshold volume_threshold \
+         min_request_threshold";
     hung_after: Time, Breaker, "\"1s\"", "";
     slow_call: Time, Breaker, "\"2s\"", "slow_call_duration_threshold";
     slow_rate: Share, Breaker, "\"50%\"", "slow_call_rate_threshold";
-    max_open_for: Time, Breaker, "\"5m\"", "backoff max_backoff";
+    max_open_for: Time, Breaker, "\"5m\"",
+        "backoff max_backoff break_duration_generator wait_interval_function_in_open_state";
     jitter: Share, Breaker, "\"10%\"", "randomized_wait_factor";
     ramp_up: Time, Breaker, "\"10s\"", "slow_start warm_up";
     max_in_flight: Count, Breaker, "32",
@@ -71,8 +73,9 @@ pub const WORDS: &[Word] = words! {
     max_keys: Count, Breaker, "1024", "capacity";
     breaker: Other, Call, "PAYMENTS", "";
     failure_if: Other, Call, "MyError::is_technical",
-        "should_handle record_exceptions ignore_exceptions expected_exception is_failure";
-    classify: Other, Call, "my_classifier", "is_successful failure_classifier";
+        "should_handle record_exceptions expected_exception is_failure";
+    classify: Other, Call, "my_classifier",
+        "is_successful failure_classifier classify_response record_result ignore_exceptions";
     timeout: Time, Call, "\"2s\"", "call_timeout deadline";
     map_err: Other, Call, "|why| MyError::Unavailable(why.to_string())", "error_mapper";
     fallback: Other, Call, "my_fallback", "fallback_method fallback_function";

@@ -45,7 +45,6 @@ struct WriteState {
     queue: Queue,
     /// The options of the keys that have their own.
     rules: HashMap<Key, Arc<Rules>>,
-    insertions: u64,
     /// How many troubled keys were evicted.
     overflows: u64,
     next_overflow_news: Option<Moment>,
@@ -193,14 +192,9 @@ impl Table {
         let has_news =
             writes.overflows > overflows_before && self.is_overflow_news_due(&mut writes);
         // Freeing an evicted key drops its listeners, which are user code. The guard puts that off
-        // until the lock is released. A flush is a system call, but without any each thread would
-        // hoard such keys.
-        writes.insertions += 1;
-        let flushes = writes.insertions.is_multiple_of(8);
+        // until the lock is released, and the flush keeps each thread from hoarding such keys.
         drop(writes);
-        if flushes {
-            guard.flush();
-        }
+        guard.flush();
         drop(guard);
         if has_news {
             let reason = Reason::KeysOverflowed { max_keys: self.max_keys as u64 };
