@@ -1,6 +1,7 @@
 //! Judging HTTP responses, and a refusal as one.
 
 use crate::common::*;
+use anyhow::Context;
 use axum::extract::Path;
 use breaker_runtime::{Outcome, http::classify};
 use http::{Response, StatusCode};
@@ -59,6 +60,13 @@ async fn reqwest_responses_and_transport_errors_are_judged_alike() {
     let get = async |url: String| classify(&client().get(url).send().await);
     assert_eq!(get(format!("{url}/404")).await, Outcome::Success);
     assert_eq!(get(format!("{url}/429")).await, Outcome::RetryAfter(7 * SECOND));
+    for (status, outcome) in
+        [(200, Outcome::Success), (404, Outcome::Success), (500, Outcome::Failure)]
+    {
+        let response = client().get(format!("{url}/{status}")).send().await.unwrap();
+        let length = response.error_for_status().map(|it| it.content_length());
+        assert_eq!(breaker_runtime::http::classify_result(&length.context("fetching")), outcome);
+    }
 
     let hangs_up = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let url = format!("http://{}", hangs_up.local_addr().unwrap());

@@ -20,8 +20,20 @@ mod outages;
 mod overload;
 mod probes;
 mod rates;
+mod recorded;
 mod recovery;
 mod registry;
 mod sandbox;
 mod states;
 mod waits;
+
+// The benchmark's simulator, for `recorded`.
+#[path = "../../benches/protection/src/conditions.rs"]
+mod conditions;
+#[path = "../../benches/protection/src/driver.rs"]
+mod driver;
+#[path = "../../benches/protection/src/episode.rs"]
+mod episode;
+#[path = "../../benches/protection/src/play.rs"]
+#[expect(dead_code, reason = "the benchmark uses the rest")]
+mod play;

@@ -150,3 +150,16 @@ async fn each_fallback_that_answers_is_counted_once() {
     assert_eq!((on_failure(None).await, on_refusal(Ok(1)), served()), (Ok(0), Ok(0), 4));
     assert_eq!((attempt(CATALOGUE, Outcome::Success), served()), (false, 4));
 }
+
+#[test]
+fn a_relapse_goes_on_with_the_same_outage() {
+    for (is_relapse, lasted) in [(true, 40 * SECOND), (false, Duration::ZERO)] {
+        let (sandbox, breaker) = seasoned(fixed());
+        fail(&breaker, 3);
+        sandbox.advance(30 * SECOND);
+        succeed(&breaker, if is_relapse { 1 } else { 100 });
+        sandbox.advance(10 * SECOND);
+        fail(&breaker, 3);
+        assert_eq!(breaker.snapshot().outage.unwrap().duration, lasted);
+    }
+}

@@ -8,6 +8,12 @@ use std::{collections::HashMap, pin::Pin, time::Duration};
 #[derive(Clone, Copy, Debug)]
 pub struct Failed;
 
+impl From<breaker_runtime::Rejected> for Failed {
+    fn from(_: breaker_runtime::Rejected) -> Self {
+        Self
+    }
+}
+
 pub type Call = Pin<Box<dyn Future<Output = ()>>>;
 
 /// The guarded work. It is pending until the simulator says how it ends.

@@ -2,7 +2,7 @@
 
 use crate::clock;
 use crate::driver::{Body, Call, Driver, Failed};
-use breaker_runtime::{Breaker, Config, Rejected, settings::Settings, testing::Sandbox};
+use breaker_runtime::{Breaker, Config, settings::Settings, testing::Sandbox};
 use seatbelt::{RecoveryInfo, ResilienceContext};
 use std::rc::Rc;
 
@@ -28,12 +28,6 @@ pub const ALL: &[(&str, MakeGuard)] = &[
     ("tower-resilience", tower_resilience),
     ("seatbelt", seatbelt),
 ];
-
-impl From<Rejected> for Failed {
-    fn from(_: Rejected) -> Self {
-        Self
-    }
-}
 
 /// `options` are written as in the attribute.
 pub fn ours(options: &str) -> Driver {

@@ -8,40 +8,21 @@
 //! options, such as `''` or `'threshold = 5'`. `protection picture` draws docs/incident.svg.
 
 mod clock;
+mod conditions;
 mod driver;
 mod episode;
 mod guards;
 mod picture;
 mod play;
 
+use conditions::CONDITIONS;
 use driver::Driver;
-use episode::{Episode, FAULTS, Family, OVERLOADS};
+use episode::{Episode, FAULTS, OVERLOADS};
 use play::{Tally, play};
 
 const EPISODES: u64 = 32;
 /// The second score counts a bad call this many times, for those to whom waiting costs more.
 const HEAVY: f64 = 5.0;
-
-/// Draws an episode of a family from a seed.
-type Condition = fn(Family, u64) -> Episode;
-
-const CONDITIONS: [(&str, Condition); 7] = [
-    ("standard", Episode::draw),
-    ("other-seeds", |family, seed| Episode::draw(family, seed + 1000)),
-    ("batches", |family, seed| Episode { batch: 20, ..Episode::draw(family, seed) }),
-    ("long-tails", |family, seed| Episode { spread: 2.5, ..Episode::draw(family, seed) }),
-    ("quiet", |family, seed| {
-        // A call every ten seconds would miss most incidents, so they last ten times as long.
-        let episode = Episode::draw(family, seed);
-        let incidents = episode.incidents.iter().map(|(from, to)| (from * 10.0, to * 10.0));
-        Episode { rate: 0.1, end: episode.end * 10.0, incidents: incidents.collect(), ..episode }
-    }),
-    ("slow", |family, seed| {
-        let episode = Episode::draw(family, seed);
-        Episode { latency: episode.latency * 10.0, timeout: episode.timeout * 10.0, ..episode }
-    }),
-    ("scarce", |family, seed| Episode { capacity: 0.1, ..Episode::draw(family, seed) }),
-];
 
 fn main() -> Result<(), String> {
     let mut arguments = std::env::args().skip(1);

@@ -106,6 +106,8 @@ pub(crate) struct Machine {
     last_failure: Option<FailureRecord>,
     /// It exists during an outage.
     onset: Option<Box<Onset>>,
+    /// That of the outage that a recovery has ended, which goes on if there is a relapse.
+    last_onset: Option<Box<Onset>>,
     pub(crate) outbox: Outbox,
 }
 
@@ -130,6 +132,7 @@ impl Machine {
             forces: None,
             last_failure: None,
             onset: None,
+            last_onset: None,
             outbox: Outbox::default(),
         };
         machine.set_up_limiter(false);
@@ -255,6 +258,7 @@ impl Machine {
             self.tell_limiter_of_opening();
             let is_relapse = !self.is_new() && self.trip.most_calls_failed_since_closing();
             let relapse = self.backoff.relapsed(self.now).filter(|_| is_relapse);
+            self.onset = self.last_onset.take().filter(|_| relapse.is_some());
             self.backoff = relapse.unwrap_or_else(|| Backoff::begin(self.now, calls));
         }
         self.backoff.update_interval(self.now, calls);
@@ -288,7 +292,7 @@ impl Machine {
         self.hold = Hold::None;
         // The event sums up the outage, so that is forgotten only afterwards.
         self.begin_period(phase, reason);
-        self.onset = None;
+        self.last_onset = self.onset.take();
     }
 
     fn begin_period(&mut self, phase: Phase, reason: Reason) {

@@ -4,7 +4,8 @@ use super::failure::{Failure, FailureRecord};
 use super::{Moment, Reason, Totals, rounded};
 use std::{fmt, time::Duration};
 
-/// One outage, from a breaker's first opening, through all its probes, until it closes.
+/// One outage, from a breaker's first opening, through all its probes, until it closes. If most
+/// calls then fail and it opens again within a minute, the same outage goes on.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Outage {

@@ -54,7 +54,8 @@ pub const WORDS: &[Word] = words! {
     successes: Count, Breaker, "1", "success_threshold";
     probe_timeout: Time, Breaker, "\"60s\"", "half_open_timeout max_wait_duration_in_half_open_state";
     failure_rate: Share, Breaker, "\"50%\"",
-        "failure_rate_threshold failure_ratio error_rate error_threshold_percentage";
+        "failure_rate_threshold failure_ratio error_rate error_threshold_percentage \
+         success_rate_over_time_window";
     window_calls: Count, Breaker, "100", "sliding_window_size window_size closed_len";
     window: Time, Breaker, "\"10s\"", "sampling_duration sliding_window_duration rolling_window interval";
     min_calls: Count, Breaker, "20",

@@ -6,14 +6,12 @@ use std::{any::Any, error::Error, io, iter::successors};
 /// Judges an error from an HTTP client, wherever it is among the sources of `error`. Call it from
 /// the classifier for an error type of your own.
 ///
-/// It is [`Outcome::Ignored`] if the request could not be built, or its own body broke. Anything
-/// else is a failure.
+/// It is [`Outcome::Ignored`] if the request could not be built, or its own body broke. One from
+/// reqwest's `error_for_status` goes by its status. Anything else is a failure.
 pub fn classify_error(error: &(dyn Error + 'static)) -> Outcome {
-    if successors(Some(error), |&error| cause(error)).any(is_the_callers_fault) {
-        Outcome::Ignored
-    } else {
-        Outcome::Failure
-    }
+    successors(Some(error), |&error| cause(error))
+        .find_map(known_outcome)
+        .unwrap_or(Outcome::Failure)
 }
 
 /// The `source` of an `io::Error` skips the error that it wraps.
@@ -22,6 +20,14 @@ fn cause<'a>(error: &'a (dyn Error + 'static)) -> Option<&'a (dyn Error + 'stati
         Some(error) => Some(error.get_ref()?),
         None => error.source(),
     }
+}
+
+fn known_outcome(error: &(dyn Error + 'static)) -> Option<Outcome> {
+    #[cfg(feature = "reqwest")]
+    if let Some(status) = error.downcast_ref().and_then(reqwest::Error::status) {
+        return Some(super::classify_status(status, &http::HeaderMap::new()));
+    }
+    is_the_callers_fault(error).then_some(Outcome::Ignored)
 }
 
 fn is_the_callers_fault(error: &(dyn Error + 'static)) -> bool {

@@ -28,14 +28,17 @@ use std::time::{Duration, UNIX_EPOCH};
 ///
 /// A response is judged by [`classify_status`]. An error from reqwest, hyper or `http` is judged by
 /// [`classify_error`], also inside an `anyhow::Error`, an `io::Error` or a box. Any other is a failure.
-///
-/// Call `error_for_status` *outside* the guarded function: inside, it would turn a 404 into an
-/// `Err`, and so into a failure.
 pub fn classify<R: Head, E: 'static>(result: &Result<R, E>) -> Outcome {
     match result.as_ref().map(R::head) {
         Ok((status, headers)) => classify_status(status, headers),
         Err(error) => classify_any(error),
     }
+}
+
+/// [`classify`] for a function that has already turned the response into a value of its own. Every
+/// `Ok` is a success, so call reqwest's `error_for_status` in it. That loses `Retry-After`.
+pub fn classify_result<T, E: 'static>(result: &Result<T, E>) -> Outcome {
+    result.as_ref().err().map_or(Outcome::Success, |error| classify_any(error))
 }
 
 /// Judges a response from any client.
@@ -70,6 +73,11 @@ fn retry_after(headers: &HeaderMap) -> Option<Duration> {
 }
 
 /// A response that [`classify`] can read. Only this crate implements it.
+#[diagnostic::on_unimplemented(
+    message = "`http::classify` reads a response's status, and `{Self}` has none",
+    note = "for a function that returns a body, use `http::classify_result` and call `error_for_status`",
+    note = "for a `reqwest::Response`, turn on the feature `reqwest`"
+)]
 pub trait Head {
     #[doc(hidden)]
     fn head(&self) -> (StatusCode, &HeaderMap);
