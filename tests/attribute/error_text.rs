@@ -95,3 +95,15 @@ async fn it_fits_a_block_and_streams_and_gives_the_causes() {
     assert_eq!(kept_text().unwrap(), "no cursor");
     assert_eq!(totals(&STORE.snapshot()), [0, 5, 0, 0, 0]);
 }
+
+#[test]
+fn a_panic_in_judging_a_streams_error_is_a_failure() {
+    #[circuit_breaker(breaker = STORE, error_text = true, failure_if = |_| panic!("on purpose"))]
+    fn rows() -> impl Stream<Item = Result<u8>> {
+        stream::iter([Err(anyhow!("in a row"))])
+    }
+
+    let _sandbox = Sandbox::new();
+    std::panic::catch_unwind(|| pollster::block_on(rows().count())).unwrap_err();
+    assert_eq!(STORE.snapshot().panicked, 1);
+}

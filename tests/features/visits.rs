@@ -17,6 +17,11 @@ async fn fetch_later(number: u32, reply: impl Future<Output = io::Result<()>>) -
     reply.await
 }
 
+#[circuit_breaker(breaker = PAGES, key = host, fallback_on = "failure", fallback = |_| Ok(0))]
+async fn fetch_untimed(host: &str, reply: tokio::sync::oneshot::Receiver<Reply>) -> Reply {
+    reply.await.unwrap()
+}
+
 fn full_table() -> Sandbox {
     let sandbox = Sandbox::new();
     assert!(["a", "b"].iter().all(|host| fetch(host, Ok(1)).is_ok()));
@@ -97,4 +102,22 @@ async fn every_call_is_in_the_totals_of_all_keys() {
     let url = serve(breaker_runtime::admin::read_only_router()).await + "/api/breaker?name=pages";
     let all: serde_json::Value = client().get(url).send().await.unwrap().json().await.unwrap();
     assert_eq!([&all["successes"], &all["failures"]], [2 + succeeded, 2000 - succeeded]);
+}
+
+#[test]
+fn successes_reach_a_key_that_a_failure_has_stored_meanwhile() {
+    let _sandbox = full_table();
+    let (senders, calls): (Vec<_>, Vec<_>) = (0..50)
+        .map(|_| tokio::sync::oneshot::channel())
+        .map(|(sender, reply)| (sender, in_flight(fetch_untimed("busy", reply))))
+        .unzip();
+    for (number, (sender, mut call)) in senders.into_iter().zip(calls).enumerate() {
+        sender.send(if number % 10 == 0 { Err(Fault::Down) } else { Ok(1) }).unwrap();
+        assert!(poll_once(&mut call).is_ready());
+    }
+    let key = snapshot("pages[busy]");
+    assert_eq!(
+        (key.state, totals(&key), key.fallbacks, key.in_flight),
+        (State::Closed, [45, 5, 0, 0, 0], 5, 0)
+    );
 }

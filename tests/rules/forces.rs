@@ -29,10 +29,17 @@ fn after_a_force_closed_failures_count_again() {
     fail(&breaker, 10);
     succeed(&breaker, 10);
     sandbox.advance(MINUTE);
-    succeed(&breaker, 1);
-    assert_eq!(heard().len(), 1, "a success is enough to notice the end");
     fail(&breaker, 3);
-    assert_eq!(breaker.state(), Open);
+    assert_eq!((breaker.state(), heard().len()), (Open, 1));
+}
+
+#[test]
+fn after_a_force_closed_the_limit_is_back_though_no_call_has_ended() {
+    let (sandbox, breaker) = sandboxed(fixed().max_in_flight(2));
+    breaker.force_closed_for(MINUTE);
+    let _hanging = [(); 5].map(|()| breaker.acquire().unwrap());
+    sandbox.advance(MINUTE);
+    assert!(breaker.acquire().is_err());
 }
 
 #[test]

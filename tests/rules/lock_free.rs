@@ -109,3 +109,14 @@ fn a_shadow_breaker_refuses_under_a_timed_force() {
         assert_eq!(admitted(breaker, 5), 0);
     });
 }
+
+#[test]
+fn the_inner_calls_of_one_that_a_ramp_would_have_refused_decide_nothing() {
+    on_both_kinds(fixed().ramp_up("1h").shadow(true), |_, breaker| {
+        fail(breaker, 3);
+        breaker.probe_now();
+        succeed(breaker, 1500);
+        (0..100).for_each(|_| _ = breaker.call(|| Reply::Ok(attempt(breaker, Outcome::Failure))));
+        assert_eq!((breaker.state(), breaker.snapshot().ignored), (State::RampingUp, 100));
+    });
+}

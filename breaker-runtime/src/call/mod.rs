@@ -80,20 +80,24 @@ impl<B: Holder> Call<B> {
     pub fn admit_function(breaker: B, has_fallback: bool) -> Result<Self, Rejected> {
         let sandbox_copy = breaker.sandbox_copy();
         let target = sandbox_copy.or(&breaker);
-        let (ticket, tracks_nesting) = match target.engine.admit_untimed() {
-            Some(ticket) => (ticket, false),
-            None => match target.engine.turn_away_if_open().unwrap_or_else(|| {
-                unlikely();
-                admit_slow(target)
-            }) {
-                Ok(ticket) => (ticket, ticket.stamp.covers_inner_calls()),
-                Err(refusal) => {
-                    if has_fallback {
-                        target.engine.count_fallback();
-                    }
-                    return Err(Rejected { name: target.shareable_name().clone(), refusal });
+        let decision = match target.engine.admit_untimed() {
+            Some(ticket) => Ok((ticket, false)),
+            None => match target.engine.turn_away_if_open() {
+                Some(decision) => decision.map(|ticket| (ticket, false)),
+                None => {
+                    unlikely();
+                    admit_slow(target).map(|ticket| (ticket, ticket.stamp.covers_inner_calls()))
                 }
             },
+        };
+        let (ticket, tracks_nesting) = match decision {
+            Ok(admitted) => admitted,
+            Err(refusal) => {
+                if has_fallback {
+                    target.engine.count_fallback();
+                }
+                return Err(Rejected { name: target.shareable_name().clone(), refusal });
+            }
         };
         Ok(Self { breaker, sandbox_copy, ticket, progress: Progress::Idle, tracks_nesting })
     }
@@ -149,23 +153,17 @@ impl<B: Holder> Call<B> {
         let (breaker, Ticket { stamp, started, waiting_since }) = (self.breaker(), self.ticket);
         let is_success =
             matches!(ending, Ending::Finished(Outcome::Success) | Ending::BusinessError);
+        if let Some(visit) = self.breaker.visit().filter(|it| !is_success || it.may_be_stored()) {
+            return visit::finish(visit, self.ticket, ending, None);
+        }
         if is_success && breaker.engine.succeed_untimed(stamp) {
             return;
         }
         unlikely();
-        if is_success && succeed_unflagged(breaker, stamp) {
-            return;
-        }
-        match self.breaker.visit() {
-            _ if is_success => succeed_slow(
-                breaker,
-                stamp,
-                started,
-                waiting_since,
-                ending == Ending::BusinessError,
-            ),
-            Some(visit) => visit::finish(visit, self.ticket, ending, None),
-            None => finish_slow(breaker, stamp, started, waiting_since, ending),
+        if !is_success {
+            finish_slow(breaker, stamp, started, waiting_since, ending);
+        } else if !succeed_unflagged(breaker, stamp) {
+            succeed_slow(breaker, stamp, started, waiting_since, ending == Ending::BusinessError);
         }
     }
 
@@ -176,7 +174,8 @@ impl<B: Holder> Call<B> {
     /// Under `fallback_on = "failure"`, notes that the fallback is to answer this call.
     #[inline]
     pub fn count_fallback(&self) {
-        self.breaker().engine.count_fallback();
+        let stored = self.visit().and_then(Visit::store);
+        stored.as_deref().unwrap_or(self.breaker()).engine.count_fallback();
     }
 
     #[inline(always)]

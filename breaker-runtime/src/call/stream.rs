@@ -69,10 +69,14 @@ impl<B: Holder> Ongoing<B> {
         }
     }
 
-    fn fail(&mut self, text: impl FnOnce() -> Option<Arc<str>>) {
-        if let Some(mut call) = self.call.take() {
-            call.finish_with(Ending::Finished(Outcome::Failure), text());
-        }
+    /// The user's code runs as part of the call, so that its panic counts.
+    fn end_with<E>(&mut self, error: &E, judge: &mut impl FailureIf<E>) {
+        let Some(mut call) = self.call.take() else { return };
+        let (ending, text) = call.run(|| match judge.is_failure(error) {
+            true => (Ending::Finished(Outcome::Failure), judge.text(error)),
+            false => (Ending::BusinessError, None),
+        });
+        call.finish_with(ending, text);
     }
 }
 
@@ -162,10 +166,7 @@ where
                 Some(Ok(value))
             }
             Some(Err(error)) => {
-                match this.failure_if.is_failure(&error) {
-                    true => this.ongoing.fail(|| this.failure_if.text(&error)),
-                    false => this.ongoing.finish(Ending::BusinessError),
-                }
+                this.ongoing.end_with(&error, this.failure_if);
                 Some(Err(error))
             }
             None => {

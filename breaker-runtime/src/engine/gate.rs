@@ -8,7 +8,7 @@
 //! | `xxx11` | admit, and time the call                  | the period   |
 //! | `xx1x1` | admit, and check the time if it succeeds  | the period   |
 //! | `x1xx1` | admit, if the call can take a slot        | the period   |
-//! | `1xxx1` | admit, if the ramp's share lets it        | the period   |
+//! | `1xxx1` | admit until a deadline, as a slope says   | the period   |
 //! | `00010` | refuse until a deadline                   | the deadline |
 //! | `01010` | the same under `shadow`                   | the deadline |
 //! | `00110` | refuse all but a probe's own calls        | the deadline |
@@ -216,7 +216,7 @@ impl Gate {
         let word = match fast_path {
             FastPath::Admit { stamp, until, ramp, limit } => {
                 let mut word = stamp.0;
-                if rules.slow_call.is_some() || limit.is_some_and(|it| it.review.is_some()) {
+                if rules.slow_call.is_some() || rules.max_in_flight == Some(Amount::Auto) {
                     word |= TIMED;
                 }
                 if let Some(until) = until {

@@ -42,13 +42,15 @@ impl Engine {
         let mut role = Role::Ordinary;
         if let Some(slope) = self.gate.ramp(word) {
             let now = self.environment.coarse_now_if_before(slope.until)?;
-            if within() == Within::Trial {
-                return None;
+            if !slope.is_level() {
+                if within() == Within::Trial {
+                    return None;
+                }
+                if !tally.spend_credit(|credit| slope.admits(credit, now)) {
+                    return Some(self.turn_away(Refusal::by_state(State::RampingUp, 0), tally));
+                }
+                role = Role::Ramp;
             }
-            if !tally.spend_credit(|credit| slope.admits(credit, now)) {
-                return Some(self.turn_away(Refusal::by_state(State::RampingUp, 0), tally));
-            }
-            role = Role::Ramp;
         }
         let mut ticket = self.ticket(stamp.in_role(role), word.is_timed());
         if let Some(limit) = self.gate.limit(word).filter(|_| within() == Within::Nothing) {

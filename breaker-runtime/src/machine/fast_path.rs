@@ -41,10 +41,7 @@ impl Machine {
             Phase::Forced(force) if force.position == Position::Open => {
                 FastPath::ForcedOpen { until: force.end() }
             }
-            // No call may slip in between the end of this force and the return of another.
-            Phase::Forced(force) if self.own_force().and(self.wider_force()).is_none() => {
-                self.admission(force.end(), None)
-            }
+            Phase::Forced(force) => self.admission(None, force.end().map(Slope::level_until)),
             &Phase::Open { since, until } => {
                 FastPath::Open { since, until: until.max(self.hold.end()) }
             }
@@ -54,7 +51,7 @@ impl Machine {
             Phase::HalfOpen(probes) => probes
                 .full_until(self.rules.probes, self.probe_timeout())
                 .map_or(FastPath::None, |until| FastPath::ProbesFull { until }),
-            Phase::RampingUp(_) | Phase::Forced(_) => FastPath::None,
+            Phase::RampingUp(_) => FastPath::None,
         }
     }
 

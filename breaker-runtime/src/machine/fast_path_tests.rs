@@ -52,5 +52,5 @@ fn a_forced_breaker_and_a_busy_ramp_need_no_lock_either() {
     assert!(matches!(it.fast_path(), FastPath::Admit { ramp: Some(_), .. }));
 
     it.obey(Order::Force(Position::Closed, 5), Source::Local);
-    assert!(matches!(it.fast_path(), FastPath::Admit { until: Some(Moment(5)), .. }));
+    assert!(matches!(it.fast_path(), FastPath::Admit { ramp: Some(it), .. } if it.is_level()));
 }

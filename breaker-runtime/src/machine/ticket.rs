@@ -104,7 +104,7 @@ impl Stamp {
     /// Whether the calls that its body makes through the same breaker ride on its admission.
     #[inline]
     pub(crate) fn covers_inner_calls(self) -> bool {
-        self.holds_slot() || !(self.is(Role::Ordinary) || self.is(Role::Shadow))
+        self.holds_slot() || !self.is(Role::Ordinary)
     }
 
     /// The stamp of the same period with this role, and no flags.

@@ -34,7 +34,7 @@ pub(super) struct Table {
     pub(super) whole: Arc<Breaker>,
 }
 
-enum Missing {
+pub(super) enum Missing {
     Absent,
     /// It is being looked at for eviction, and may stay.
     MayBeLeaving,
@@ -59,7 +59,7 @@ impl Table {
 
     /// Every `key` here is the text of a [`Key`].
     #[inline(always)]
-    fn find(&self, key: &str) -> Result<Arc<Breaker>, Missing> {
+    pub(super) fn find(&self, key: &str) -> Result<Arc<Breaker>, Missing> {
         let index = self.index.pin();
         let member = index.get(key).ok_or(Missing::Absent)?;
         let breaker = member.hold().ok_or(Missing::MayBeLeaving)?;
@@ -186,7 +186,7 @@ impl Table {
             None => self.register(key, name, &mut writes),
         };
         if writes.queue.len() >= self.max_keys {
-            self.visits.get_or_init(|| Visits::new(self));
+            self.visits.get_or_init(|| Visits::new(self)).count_a_stored_key();
             self.update_visits(&writes);
         }
         let has_news =

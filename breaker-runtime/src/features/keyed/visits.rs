@@ -8,7 +8,7 @@ use crate::breaker::{Breaker, Handle, Owner, StandIn, Visit};
 use crate::config::Rules;
 use crate::engine::{self, Access};
 use crate::machine::{Machine, Order, Position, Source};
-use std::sync::atomic::{AtomicBool, AtomicU8, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering::Relaxed};
 use std::{array, panic::AssertUnwindSafe, sync::Arc};
 
 pub(super) struct Visits {
@@ -32,9 +32,17 @@ impl Visits {
             (whole.shareable_name().clone(), whole.engine.environment.for_another_breaker());
         let breaker =
             Breaker::named(name, whole.site, Owner::Nobody, whole.current_config(), environment);
-        let store = Arc::new(move |key: &str| Some(table.upgrade()?.get_or_insert(key)));
+        let keys_stored = Arc::<AtomicU64>::default();
+        let lookup = Arc::new(move |key: &str, stores| {
+            let table = table.upgrade()?;
+            if stores { Some(table.get_or_insert(key)) } else { table.find(key).ok() }
+        });
         let stripe = |_| {
-            let stand_in = StandIn { breaker: Arc::clone(&breaker), store: store.clone() };
+            let stand_in = StandIn {
+                breaker: Arc::clone(&breaker),
+                lookup: lookup.clone(),
+                keys_stored: Arc::clone(&keys_stored),
+            };
             Stripe { stand_in: Arc::new(stand_in), visits: 1.into() }
         };
         let visits = Self { is_allowed: false.into(), stripes: Box::new(array::from_fn(stripe)) };
@@ -49,8 +57,16 @@ impl Visits {
         let visits = stripe.visits.load(Relaxed);
         stripe.visits.store(visits.wrapping_add(1), Relaxed);
         (visits != 0 && self.is_allowed.load(Relaxed)).then(|| {
-            Handle::of_visit(Visit { stand_in: Arc::clone(&stripe.stand_in), key: key.into() })
+            Handle::of_visit(Visit {
+                stand_in: Arc::clone(&stripe.stand_in),
+                key: key.into(),
+                keys_stored: stripe.stand_in.keys_stored.load(Relaxed),
+            })
         })
+    }
+
+    pub(super) fn count_a_stored_key(&self) {
+        self.stripes[0].stand_in.keys_stored.fetch_add(1, Relaxed);
     }
 
     /// `rules` are those of every key that is not stored, or `None` if they differ or a force holds.

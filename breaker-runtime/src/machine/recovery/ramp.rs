@@ -29,6 +29,16 @@ pub(crate) struct Slope {
 }
 
 impl Slope {
+    /// No ramp at all, but a time at which calls must ask the machine again.
+    pub(in crate::machine) fn level_until(until: Moment) -> Self {
+        Self { since: until, until, rise: 0 }
+    }
+
+    #[inline]
+    pub(crate) fn is_level(self) -> bool {
+        self.rise == 0
+    }
+
     /// Whether a call that arrives now is admitted, and the credit that is left.
     #[inline]
     pub(crate) fn admits(self, credit: u64, now: Moment) -> (bool, u64) {
