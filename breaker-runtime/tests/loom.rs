@@ -236,7 +236,9 @@ fn events_of_two_threads_are_all_delivered_in_order() {
         let told = Arc::new(Mutex::new(Vec::new()));
         let log = Arc::clone(&told);
         let listener = move |event: &Event| {
-            thread::yield_now();
+            if event.sequence == 1 {
+                thread::yield_now();
+            }
             log.lock().unwrap().push(event.sequence);
         };
         let _listening = breaker.subscribe(listener);

@@ -29,12 +29,11 @@ impl Average {
 
     pub(super) fn close_batch(&mut self) {
         let (calls, sum) = (self.batch_calls as f64, self.batch_sum as f64);
-        // The batch takes its share of the memory, and the older calls keep what is left of it.
-        let new_share = (MEMORY / calls).min(1.0);
+        // The older calls keep what the batch leaves of the memory.
         let old_share = ((MEMORY - calls).max(0.0) / self.calls).min(1.0);
         *self = Self {
-            calls: self.calls * old_share + calls * new_share,
-            sum: self.sum * old_share + sum * new_share,
+            calls: self.calls * old_share + calls,
+            sum: self.sum * old_share + sum,
             ..Self::default()
         };
     }

@@ -36,6 +36,8 @@ mod reconfigure;
 mod recovery;
 mod snapshot;
 mod state;
+#[cfg(test)]
+mod tests;
 mod ticket;
 mod trip;
 

@@ -14,6 +14,8 @@
 mod queueing;
 mod round;
 mod search;
+#[cfg(test)]
+mod tests;
 mod usual;
 mod watch;
 
