@@ -1,5 +1,6 @@
 //! The fleet, against a real `redis-server`, with each instance a process of its own.
 
+mod encryption;
 mod failover;
 mod joining;
 mod orders;

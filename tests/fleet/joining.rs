@@ -1,8 +1,7 @@
-//! Start-up, leaving, passwords and TLS.
+//! Start-up, leaving and passwords.
 
 use crate::support::*;
 use breaker_runtime::{breaker, fleet::Fleet};
-use std::process::Command;
 
 #[test]
 fn a_mistake_is_refused_by_name_and_without_the_password() {
@@ -77,52 +76,4 @@ fn a_thousand_healthy_breakers_take_no_more_round_trips_than_one() {
     throughout("it stays joined", || fleet[0].ask("status").starts_with("Ok"));
     let (scripts, seconds) = (redis.calls_of("evalsha"), started.elapsed().as_secs() + 1);
     assert!((1..=5 * seconds).contains(&scripts), "{scripts} in {seconds} s");
-}
-
-#[test]
-#[ignore = "needs redis-server, openssl and a C compiler"]
-fn tls_works_from_an_outside_crate_and_checks_the_certificate() {
-    let folder = tempfile::tempdir().unwrap();
-    let file = |name: &str| folder.path().join(name).to_str().unwrap().to_owned();
-    for name in ["server", "stranger"] {
-        let request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1 \
-                       -addext basicConstraints=critical,CA:FALSE";
-        let files = ["-keyout", &file(&format!("{name}.key")), "-out", &file(name)];
-        assert!(
-            Command::new("openssl")
-                .args(request.split(' '))
-                .args(files)
-                .output()
-                .unwrap()
-                .status
-                .success()
-        );
-    }
-    let target = concat!(env!("CARGO_TARGET_TMPDIR"), "/tls");
-    let cargo = |arguments: &[&str]| {
-        let mut cargo = Command::new(env!("CARGO"));
-        cargo.current_dir("tls").env("CARGO_TARGET_DIR", target).args(arguments).output().unwrap()
-    };
-    let mut url = String::new();
-    let _redis = Redis::start_with(|port| {
-        url = format!("rediss://:{PASSWORD}@127.0.0.1:{port}");
-        let (certificate, key) = (file("server"), file("server.key"));
-        format!(
-            "tls-port {port}\ntls-auth-clients no\ntls-cert-file {certificate}\ntls-key-file {key}"
-        )
-    });
-
-    let without =
-        cargo(&["run", "--no-default-features", "--features", "breaker-runtime/redis", "--", &url]);
-    assert!(String::from_utf8_lossy(&without.stderr).contains("needs the feature `redis-tls`"));
-
-    assert!(cargo(&["build"]).status.success());
-    let instance = || Command::new(format!("{target}/debug/tls-instance"));
-    let no_provider = instance().arg(&url).env("NO_PROVIDER", "1").output().unwrap();
-    assert!(String::from_utf8_lossy(&no_provider.stderr).contains("install_default()"));
-    let trusting = |name| Instance::of(instance().arg(&url).env("SSL_CERT_FILE", file(name)));
-    let fleet = [(); 3].map(|()| trusting("server"));
-    tell(&fleet[..2], "call fail");
-    come_to_be(&fleet, "open");
-    all_say(&[trusting("stranger")], "status", "certificate");
 }

@@ -2,7 +2,7 @@
 
 mod redis;
 
-pub use redis::Redis;
+pub use redis::{Redis, free_ports};
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::time::{Duration, Instant};

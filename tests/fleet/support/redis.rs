@@ -94,7 +94,7 @@ impl Redis {
 
 /// They lie below the ports that the system hands out, so that one given up for a restart stays free.
 /// A node of a cluster also listens 10,000 above its own port, so that is the second one.
-fn free_ports() -> (u16, u16) {
+pub fn free_ports() -> (u16, u16) {
     static TAKEN: AtomicU32 = AtomicU32::new(0);
     loop {
         let port =
