@@ -1,5 +1,6 @@
 //! What generated code may name, through `breaker_runtime::__private`. None of it is public API.
 
+mod boxed;
 mod declare;
 mod fallback;
 mod future;
@@ -12,6 +13,7 @@ pub use crate::call::{Always, BreakerError, Call, Cause, FailureIf, Judged, Reje
 pub use crate::call::{ErrorText, WithText};
 pub use crate::config::{Opt, Value};
 pub use crate::machine::Ending;
+pub use boxed::*;
 pub use core::option::Option::{None, Some};
 pub use core::result::Result::{self, Err, Ok};
 pub use core::{any::type_name, concat, convert::identity, future::Future, module_path};

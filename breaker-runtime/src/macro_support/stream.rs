@@ -1,6 +1,6 @@
 //! A function that returns a stream of `Result`s, alone or inside a `Result`.
 
-use super::Returned;
+use super::{BoxedStream, Returned};
 use crate::breaker::Handle;
 use crate::call::{Call, Judged, Ongoing};
 use crate::machine::{Ending, Outcome};
@@ -42,39 +42,6 @@ pub fn for_errors_of<T, E, F: FnMut(&E) -> bool>(
 pub fn returning<R>(body: impl FnOnce() -> R) -> R {
     body()
 }
-
-/// A boxed stream, under any alias, that can hold an `S` in place of the one that the body made.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is a concrete type, which cannot be wrapped without changing the signature",
-    label = "the breaker could not see how this stream ends",
-    note = "return `impl Stream` or a boxed stream, or use `OwnedPermit::watch_stream`; in an `impl` block, add `#[circuit_breaker(skip)]`"
-)]
-pub trait BoxedStream<S> {
-    /// Boxes it.
-    fn from_stream(stream: S) -> Self;
-}
-
-macro_rules! boxed_streams {
-    ($([$($bound:ident)*])*) => {$(
-        impl<'a, S: Stream $(+ $bound)* + 'a> BoxedStream<S>
-            for Pin<Box<dyn Stream<Item = S::Item> $(+ $bound)* + 'a>>
-        {
-            fn from_stream(stream: S) -> Self {
-                Box::pin(stream)
-            }
-        }
-
-        impl<'a, S: Stream $(+ $bound)* + 'a> BoxedStream<S>
-            for Box<dyn Stream<Item = S::Item> $(+ $bound)* + Unpin + 'a>
-        {
-            fn from_stream(stream: S) -> Self {
-                Box::new(Box::pin(stream))
-            }
-        }
-    )*};
-}
-
-boxed_streams!([] [Send] [Sync] [Send Sync]);
 
 // The macro sees only how a type is spelled. These methods exist only where the stream can really be
 // wrapped, and the compiler falls back on `Unwatchable` where they do not.
