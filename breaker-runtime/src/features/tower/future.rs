@@ -83,12 +83,12 @@ where
             return Poll::Ready(deadline.expire(this.policy, &mut call, ending));
         };
         let result = result.map(P::response).map_err(P::error);
-        Poll::Ready(match (this.policy.classify(&result), result) {
-            (Outcome::Success, Ok(response)) if P::FOLLOWS => {
+        Poll::Ready(match (this.policy.classify(&result), result, P::FOLLOW) {
+            (Outcome::Success, Ok(response), Some(follow)) => {
                 let (call, caller) = this.stage.take();
-                Ok(P::follow(response, call, caller))
+                Ok(follow(response, call, caller))
             }
-            (outcome, result) => {
+            (outcome, result, _) => {
                 call.finish(Ending::Finished(caller.unless_to_blame(outcome)));
                 result
             }

@@ -6,7 +6,7 @@
 //! HTTP policies opt out of `Unpin` to make room for their own.
 
 pub use super::caller::{Caller, Upload};
-use crate::machine::{Ending, Outcome};
+use crate::machine::Ending;
 use crate::{Handle, call::Call};
 use std::future::{Pending, pending};
 
@@ -26,6 +26,9 @@ impl<P: Unpin, Request> Forward<Request> for P {
     }
 }
 
+/// Takes over a call whose response has begun well.
+pub type Follow<R> = fn(R, Call<Handle>, Caller) -> R;
+
 /// What a policy does to the inner service's answer.
 pub trait Adapt<T, E> {
     type Response;
@@ -35,11 +38,8 @@ pub trait Adapt<T, E> {
 
     fn error(error: E) -> Self::Error;
 
-    /// Whether [`follow`](Self::follow) is wanted. Moving the call there costs more than judging it.
-    const FOLLOWS: bool = true;
-
-    /// Takes over a call whose response has begun well.
-    fn follow(response: Self::Response, call: Call<Handle>, caller: Caller) -> Self::Response;
+    /// It is `None` where the head is all that is judged, since moving the call costs more than that.
+    const FOLLOW: Option<Follow<Self::Response>> = None;
 }
 
 impl<P: Unpin, T, E> Adapt<T, E> for P {
@@ -54,13 +54,6 @@ impl<P: Unpin, T, E> Adapt<T, E> for P {
     #[inline]
     fn error(error: E) -> E {
         error
-    }
-
-    const FOLLOWS: bool = false;
-
-    fn follow(response: T, mut call: Call<Handle>, _: Caller) -> T {
-        call.finish(Ending::Finished(Outcome::Success));
-        response
     }
 }
 

@@ -2,8 +2,8 @@
 
 use super::response_body::AtEnd;
 use super::{BoxError, Grpc, GrpcServer, Http, HttpClient, HttpServer, RequestBody, ResponseBody};
-use crate::tower::parts::{Adapt, Caller, Forward};
-use crate::{Handle, Outcome, call::Call};
+use crate::Outcome;
+use crate::tower::parts::{Adapt, Caller, Follow, Forward};
 use http::{Request, Response, response::Parts};
 use http_body::Body;
 
@@ -39,10 +39,10 @@ macro_rules! wrap_responses {
                 error.into()
             }
 
-            fn follow(mut response: Self::Response, call: Call<Handle>, by: Caller) -> Self::Response {
-                response.body_mut().follow(call, by);
+            const FOLLOW: Option<Follow<Self::Response>> = Some(|mut response, call, caller| {
+                response.body_mut().follow(call, caller);
                 response
-            }
+            });
         }
 
         // A bound that never holds is how a type opts out of `Unpin`. `parts` says why these do.
