@@ -71,10 +71,10 @@ impl Settings {
             };
             changes.push((entry, plan.configs(entry, base)?));
         }
-        changes.into_iter().for_each(|(entry, configs)| reconfigure_quietly(entry, configs));
+        changes.iter().for_each(|(entry, configs)| reconfigure_quietly(entry, configs));
         *applied = Some(plan);
         drop(applied);
-        entries.iter().for_each(Entry::announce);
+        changes.iter().for_each(|(entry, _)| entry.announce());
         Ok(())
     }
 }
@@ -89,7 +89,7 @@ fn apply_to_a_new_breaker(entry: &Entry) {
     let configs = plan.configs(entry, declared.clone());
     let is_skipped = configs.is_err();
     let defaults_alone = |_| Configs { whole: plan.fill(declared.clone()), keys: Vec::new() };
-    reconfigure_quietly(entry, configs.unwrap_or_else(defaults_alone));
+    reconfigure_quietly(entry, &configs.unwrap_or_else(defaults_alone));
     drop(applied);
     entry.whole().control(|machine| {
         // It starts with these options, so they are no change.
@@ -100,9 +100,9 @@ fn apply_to_a_new_breaker(entry: &Entry) {
     });
 }
 
-fn reconfigure_quietly(entry: &Entry, Configs { whole, keys }: Configs) {
+fn reconfigure_quietly(entry: &Entry, Configs { whole, keys }: &Configs) {
     match entry {
-        Entry::Single(breaker) => breaker.reconfigure_quietly(&whole),
-        Entry::Group(group) => group.reconfigure_quietly(&whole, &keys),
+        Entry::Single(breaker) => breaker.reconfigure_quietly(whole),
+        Entry::Group(group) => group.reconfigure_quietly(whole, keys),
     }
 }
