@@ -167,15 +167,17 @@ impl<B: Holder> Call<B> {
         }
     }
 
-    pub(crate) fn visit(&self) -> Option<&Visit> {
-        self.breaker.visit()
+    /// If the call runs on a stand-in, this stores its key and gives `act` that key's breaker.
+    #[inline]
+    pub(crate) fn with_own_breaker<T>(&self, act: impl FnOnce(&Breaker) -> T) -> T {
+        let stored = self.breaker.visit().and_then(Visit::store);
+        act(stored.as_deref().unwrap_or(self.breaker()))
     }
 
     /// Under `fallback_on = "failure"`, notes that the fallback is to answer this call.
     #[inline]
     pub fn count_fallback(&self) {
-        let stored = self.visit().and_then(Visit::store);
-        stored.as_deref().unwrap_or(self.breaker()).engine.count_fallback();
+        self.with_own_breaker(|breaker| breaker.engine.count_fallback());
     }
 
     #[inline(always)]

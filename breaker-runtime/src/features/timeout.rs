@@ -1,6 +1,6 @@
 //! The `timeout` option.
 
-use crate::breaker::{Holder, Visit};
+use crate::breaker::Holder;
 use crate::call::{Call, TimedOut};
 use crate::machine::Ending;
 use std::time::Duration;
@@ -20,8 +20,7 @@ impl<B: Holder> Call<B> {
     }
 
     pub(crate) fn time_out_as(&mut self, ending: Ending, after: Duration) -> TimedOut {
-        let stored = self.visit().and_then(Visit::store);
-        let name = stored.as_deref().unwrap_or(self.breaker()).shareable_name().clone();
+        let name = self.with_own_breaker(|breaker| breaker.shareable_name().clone());
         self.finish(ending);
         TimedOut { name, after }
     }
