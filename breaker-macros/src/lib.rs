@@ -19,6 +19,7 @@ use check::Shape;
 use parse::block::{ImplBlock, Item};
 use parse::{function::Function, options::Options};
 use proc_macro2::TokenStream;
+use tokens::compile_error;
 
 /// Runs a function or method, sync or async, through a circuit breaker.
 ///
@@ -272,15 +273,9 @@ fn unguarded(item: TokenStream) -> TokenStream {
     let items = items.into_iter().map(|item| match item {
         Item::Other(tokens) => tokens,
         Item::Function(mut function) => {
-            function.attributes.retain(|attribute| !check::is_ours(attribute));
+            function.attributes.retain(|attribute| !check::may_be_ours(attribute));
             function.with(None, None)
         }
     });
     quote::quote!(#head { #(#items)* })
-}
-
-/// syn writes `::core::compile_error!` with the user's span, and edition 2015 finds no `::core`.
-fn compile_error(error: &syn::Error) -> TokenStream {
-    let tokens = error.to_compile_error().into_iter();
-    tokens.skip_while(|token| !tokens::is_word(token, "compile_error")).collect()
 }

@@ -96,3 +96,9 @@ pub fn is_word(tree: &TokenTree, word: &str) -> bool {
 pub fn is_punct(tree: &TokenTree, mark: char) -> bool {
     matches!(tree, TokenTree::Punct(punct) if punct.as_char() == mark)
 }
+
+/// syn writes `::core::compile_error!` with the user's span, and edition 2015 finds no `::core`.
+pub fn compile_error(error: &syn::Error) -> TokenStream {
+    let tokens = error.to_compile_error().into_iter();
+    tokens.skip_while(|token| !is_word(token, "compile_error")).collect()
+}

@@ -10,6 +10,7 @@ macro_rules! pages {
         /// [blocks]: crate::guide::functions#a-whole-client
         /// [fallbacks]: crate::guide::fallbacks
         /// [fleet]: crate::guide::fleet
+        /// [nesting]: crate::guide::states#calls-inside-calls
         /// [overload]: crate::guide::overload
         /// [retries]: crate::guide::integrations#which-goes-outside-which
         /// [settings]: crate::guide::operating#settings

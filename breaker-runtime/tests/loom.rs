@@ -17,13 +17,15 @@ use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Waker};
 use std::{future::poll_fn, io};
 
+const WARM_UP: u64 = 21;
+
 /// Checks `model` twice: with per-thread counters, and with the shared ones that keys use.
 fn check(config: ConfigBuilder, model: fn(Arc<Breaker>)) {
-    check_after(0, config.open_for("1s"), model);
+    check_automatic(config.open_for("1s"), model);
 }
 
-/// The same, after `warm_up` successes.
-fn check_after(warm_up: u32, config: ConfigBuilder, model: fn(Arc<Breaker>)) {
+/// The same without a given wait.
+fn check_automatic(config: ConfigBuilder, model: fn(Arc<Breaker>)) {
     static KEYED: &KeyedBreaker = keyed_breaker!();
     let makers: [fn(Config) -> Arc<Breaker>; 2] = [
         |config| Breaker::new("model", config),
@@ -40,7 +42,7 @@ fn check_after(warm_up: u32, config: ConfigBuilder, model: fn(Arc<Breaker>)) {
             let _sandbox = Sandbox::new();
             let breaker = make(config.clone());
             // The gate lets calls through only once the breaker is no longer new.
-            for _ in 0..warm_up {
+            for _ in 0..WARM_UP {
                 call(&breaker, Outcome::Success);
             }
             assert_eq!(breaker.state(), State::Closed);
@@ -102,7 +104,7 @@ fn no_count_is_lost() {
         let admitted =
             caller.join().unwrap().into_iter().chain([mine]).filter(|&it| it).count() as u64;
         let snapshot = breaker.snapshot();
-        assert_eq!((snapshot.successes, snapshot.rejected), (admitted, 4 - admitted));
+        assert_eq!((snapshot.successes - WARM_UP, snapshot.rejected), (admitted, 4 - admitted));
     });
 }
 
@@ -119,13 +121,16 @@ fn a_stale_success_does_not_act() {
         call(&breaker, Outcome::Failure);
         late.join().unwrap();
         call(&breaker, Outcome::Failure);
-        assert_eq!((breaker.state(), breaker.snapshot().successes), (State::Open, 1));
+        assert_eq!((breaker.state(), breaker.snapshot().successes), (State::Open, WARM_UP + 1));
     });
 }
 
 #[test]
 fn a_success_that_races_a_failure_to_min_calls_is_still_judged() {
-    check(Config::builder().failure_rate("50%").window_calls(2), |breaker| {
+    check(Config::builder().failure_rate("50%").window_calls(4), |breaker| {
+        // This empties the window, and its first success brings the fast path back.
+        breaker.reset();
+        [Outcome::Success, Outcome::Failure].into_iter().for_each(|it| _ = call(&breaker, it));
         let other = spawn(&breaker, |breaker| {
             call(&breaker, Outcome::Ignored);
             call(&breaker, Outcome::Success);
@@ -138,7 +143,7 @@ fn a_success_that_races_a_failure_to_min_calls_is_still_judged() {
 
 #[test]
 fn a_success_that_races_a_failure_is_in_the_excess_exactly_once() {
-    check_after(21, Config::builder(), |breaker| {
+    check_automatic(Config::builder(), |breaker| {
         call(&breaker, Outcome::Failure);
         let other = spawn(&breaker, |breaker| {
             call(&breaker, Outcome::Ignored);
@@ -152,7 +157,7 @@ fn a_success_that_races_a_failure_is_in_the_excess_exactly_once() {
 
 #[test]
 fn calls_that_move_between_threads_leave_nothing_in_flight() {
-    check_after(21, Config::builder(), |breaker| {
+    check_automatic(Config::builder(), |breaker| {
         let (owner, mut is_waiting) = (Arc::clone(&breaker), false);
         let body = poll_fn(move |_| match std::mem::replace(&mut is_waiting, true) {
             false => Poll::Pending,
@@ -187,7 +192,7 @@ fn never_more_than_max_in_flight_are_out_and_no_slot_is_lost() {
 
 #[test]
 fn two_failures_that_race_to_the_automatic_bar_open_it_once() {
-    check_after(21, Config::builder(), |breaker| {
+    check_automatic(Config::builder(), |breaker| {
         // Each failure raises the call rate, and so may raise the bar.
         let is_one_short = |it: Snapshot| it.excess_failures + 1 >= it.opening_bar.unwrap();
         while !is_one_short(breaker.snapshot()) {
@@ -209,7 +214,7 @@ fn an_automatic_limit_loses_no_slot_and_no_call_while_it_is_replaced() {
         let other = spawn(&breaker, |breaker| [(); 2].map(|()| call(&breaker, Outcome::Success)));
         breaker.reconfigure(breaker.config().to_builder().max_in_flight(1).build().unwrap());
         assert_eq!(other.join().unwrap(), [true; 2]);
-        assert_eq!(breaker.snapshot().successes, 3);
+        assert_eq!(breaker.snapshot().successes, WARM_UP + 3);
         let [first, second] = [(); 2].map(|()| breaker.acquire());
         assert!(first.is_ok() && second.is_err());
     });
@@ -226,7 +231,10 @@ fn calls_through_an_open_shadow_breaker_are_each_counted_once() {
         breaker.snapshot();
         other.join().unwrap();
         let end = breaker.snapshot();
-        assert_eq!((end.would_reject, end.successes, end.failures, end.in_flight), (3, 2, 2, 0));
+        assert_eq!(
+            (end.would_reject, end.successes, end.failures, end.in_flight),
+            (3, WARM_UP + 2, 2, 0)
+        );
     });
 }
 

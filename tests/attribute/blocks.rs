@@ -183,3 +183,44 @@ fn blocks_share_a_breaker_or_keep_one_for_each_key_and_may_be_generic() {
     assert!(replica.write().is_err() && replica.read().is_err() && replica.ping().is_ok());
     assert_eq!(snapshot("attribute::blocks::Replica[a]").successes, 1);
 }
+
+#[test]
+fn a_methods_attribute_works_inside_cfg_attr() {
+    struct Client;
+
+    #[circuit_breaker(name = "conditional")]
+    impl Client {
+        #[cfg_attr(test, circuit_breaker(skip))]
+        fn skipped(&self) -> Result<u32, Fault> {
+            Ok(1)
+        }
+
+        #[cfg_attr(not(test), circuit_breaker(skip))]
+        fn guarded(&self) -> Result<u32, Fault> {
+            Ok(2)
+        }
+
+        #[cfg_attr(all(test, true), inline, cfg_attr(test, circuit_breaker(fallback = Self::skipped)))]
+        fn with_fallback(&self) -> Result<u32, Fault> {
+            Ok(3)
+        }
+
+        #[circuit_breaker(fallback = Self::elsewhere)]
+        fn with_guarded_fallback(&self) -> Result<u32, Fault> {
+            Ok(4)
+        }
+
+        #[circuit_breaker(breaker = breaker_runtime::breaker!())]
+        fn elsewhere(&self) -> Result<u32, Fault> {
+            Ok(5)
+        }
+    }
+
+    let _sandbox = Sandbox::new();
+    breaker_runtime::find("conditional").unwrap().force_open();
+    assert_eq!(
+        [Client.skipped(), Client.guarded()],
+        [Ok(1), Err(Fault::Refused(State::ForcedOpen))]
+    );
+    assert_eq!([Client.with_fallback(), Client.with_guarded_fallback()], [Ok(1), Ok(5)]);
+}

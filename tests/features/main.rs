@@ -11,4 +11,3 @@ mod keys;
 mod metrics;
 mod settings;
 mod tower;
-mod visits;

@@ -260,6 +260,8 @@ async fn a_declared_timeout_can_be_replaced() {
         assert_eq!(started.elapsed().as_secs(), seconds);
     }
     assert!(apply("timed.timeout = '1s'").unwrap_err().contains("shorter than `timeout`"));
+    let error = toml::from_str::<breaker_runtime::Config>("timeout = '1s'").unwrap_err();
+    assert!(error.message().starts_with("`timeout` belongs to a call"), "{error}");
     assert!(apply("untimed.timeout = '1s'").unwrap_err().contains("can only replace one"));
     assert!(untimed().is_ok() && find("timed").unwrap().snapshot().failures == 2);
 }

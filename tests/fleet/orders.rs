@@ -85,43 +85,46 @@ fn an_instance_that_rejoins_after_a_reset_is_no_longer_forced() {
     come_to_be(&fleet, "closed");
 }
 
-/// Release 0.1 stores an order just so.
+/// Releases 0.1 and 0.2 store a standing force just so.
 const AS_RELEASED: &str =
     "HSET breaker:v1:test:order:payments version 1767225600000 command force_open";
 
 #[test]
 #[ignore = "needs redis-server"]
-fn a_force_that_the_first_release_stored_holds_and_so_does_one_that_it_gives_unannounced() {
+fn a_force_that_an_earlier_release_stored_holds() {
     let redis = Redis::start();
-    let running = redis.instances(1, "");
     redis.say(AS_RELEASED);
     assert!(are(&redis.instances(1, ""), "forced open"));
-    come_to_be(&running, "forced open");
     assert_eq!(redis.run::<i64>(&["TTL", "breaker:v1:test:order:payments"]), -1);
+
+    // Release 0.2 leaves a reset of the same version beside a timed force.
+    redis.say("HSET breaker:v1:test:order:payments version 1767225600001 command reset");
+    redis.say(
+        "HSET breaker:v1:test:timed:payments version 1767225600001 command force_closed \
+         ends 4102444800000",
+    );
+    assert!(are(&redis.instances(1, ""), "forced closed"));
 }
 
 #[test]
 #[ignore = "needs redis-server"]
-fn a_timed_force_outlasts_a_flush_ends_by_itself_and_stays_out_of_the_first_releases_key() {
+fn a_timed_force_outlasts_a_flush_replaces_a_standing_one_and_ends_by_itself() {
     let redis = Redis::start();
-    let released_command =
+    let standing_command =
         || redis.run::<Option<String>>(&["HGET", "breaker:v1:test:order:payments", "command"]);
     let fleet = redis.instances(2, "");
     assert_eq!(fleet[0].ask("order_open_for 3600000"), "Ok(())");
     come_to_be(&fleet, "forced open");
     redis.say("FLUSHALL");
     come_to_be(&redis.instances(1, ""), "forced open");
-    assert_eq!(released_command(), None);
+    assert_eq!(standing_command(), None);
 
     fleet[0].ask("order_open");
     fleet[0].ask("order_open_for 1000");
-    assert_eq!(released_command().unwrap(), "reset", "the standing force is replaced");
+    assert_eq!(standing_command(), None, "the standing force is replaced");
     all_say(&fleet[..1], "events", "closed: the force ran out");
     come_to_be(&fleet, "closed");
-    // An instance of the first release puts back the force that it last saw.
-    redis.say(AS_RELEASED);
     assert!(are(&redis.instances(1, ""), "closed"));
-    assert_eq!(released_command().unwrap(), "reset");
 }
 
 #[test]

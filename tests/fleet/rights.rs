@@ -47,7 +47,7 @@ fn a_missing_right_is_named_before_any_outage_and_no_order_is_stored() {
     let redis = Redis::start();
     for (missing, named) in [
         ("+zrank", "+zrank"),
-        ("+persist", "+persist"),
+        ("+pexpire", "+pexpire"),
         ("+time", "+time"),
         ("+evalsha", "'evalsha'"),
         ("~breaker:v1:test:*", "~breaker:v1:test:*"),

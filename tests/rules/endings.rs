@@ -30,7 +30,7 @@ fn a_panic_is_a_failure_and_goes_on_unwinding() {
     let _sandbox = Sandbox::new();
     assert_eq!(catch_unwind(explode).unwrap_err().downcast_ref(), Some(&"on purpose"));
     assert!(catch_unwind(|| block_on(explode_later())).is_err());
-    assert_eq!((PROVIDER.state(), totals(&PROVIDER.snapshot())), (State::Open, [0, 3, 0, 0, 0]));
+    assert_eq!((PROVIDER.state(), totals(&PROVIDER.snapshot())), (State::Closed, [0, 2, 0, 0, 0]));
 }
 
 #[test]

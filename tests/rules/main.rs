@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod agreement;
 mod automatic;
 mod business_errors;
 mod config;
@@ -13,27 +14,26 @@ mod guide;
 mod hangs;
 mod layers;
 mod limits;
-mod lock_free;
+mod listeners;
 mod model;
+mod nesting;
 mod options;
 mod outages;
 mod overload;
 mod probes;
+mod ramp_and_shadow;
 mod rates;
-mod recorded;
 mod recovery;
 mod registry;
 mod sandbox;
+mod scores;
 mod states;
 mod waits;
 
-// The benchmark's simulator, for `recorded`.
-#[path = "../../benches/protection/src/conditions.rs"]
-mod conditions;
+// The benchmark's simulator, for `scores`.
 #[path = "../../benches/protection/src/driver.rs"]
 mod driver;
 #[path = "../../benches/protection/src/episode.rs"]
 mod episode;
 #[path = "../../benches/protection/src/play.rs"]
-#[expect(dead_code, reason = "the benchmark uses the rest")]
 mod play;

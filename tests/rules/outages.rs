@@ -114,7 +114,7 @@ fn forcing_it_open_does_not_end_an_outage_and_a_shadow_one_refuses_nothing() {
             .last()
             .unwrap()
             .to_string()
-            .ends_with("refused 0 calls, and but for shadow 2 more")
+            .ends_with("refused 0 calls, and would have refused 2 more outside shadow mode")
     );
 }
 

@@ -77,3 +77,15 @@ fn a_breaker_made_at_run_time_is_listed_while_it_lives() {
     }
     assert!(find("short-lived").is_none());
 }
+
+#[test]
+fn a_breaker_that_is_made_in_a_sandbox_is_listed_only_there() {
+    let listed = || all().iter().filter(|it| it.name() == "primary").count();
+    let make = || (Sandbox::new(), Breaker::new("primary", fixed().build().unwrap()));
+    let (first, second) = (make(), make());
+    assert_eq!(listed(), 1);
+    drop(second.0);
+    assert_eq!(listed(), 1);
+    drop(first.0);
+    assert_eq!(listed(), 0);
+}

@@ -26,8 +26,6 @@ macro_rules! guarded {
 guarded! {
     plain();
     open(open_for = "1h");
-    shadow(shadow = true, open_for = "1h");
-    ramping(ramp_up = "1h");
     count_window(failure_rate = "50%", window_calls = 100);
     time_window(failure_rate = "50%", window = "10s");
 }
@@ -54,8 +52,6 @@ fn main() {
     let by_run = || (failsafe_in_a_row(3, HOUR), recloser_over(100, HOUR));
     let by_rate = || (failsafe_over_time(Duration::from_secs(10), HOUR), recloser_over(100, HOUR));
     let breaker = |name| find(name).expect("declared above");
-    (0..3).for_each(|i| _ = (shadow(i, ALWAYS), ramping(i, ALWAYS)));
-    breaker("ramping").probe_now();
 
     compare_sync("healthy", plain, by_run(), NEVER);
     compare_sync("1 in 64 fails", plain, by_run(), ONE_IN_64);
@@ -63,15 +59,12 @@ fn main() {
     compare_async();
     compare_sync("count window", count_window, by_run(), NEVER);
     compare_sync("time window", time_window, by_rate(), NEVER);
-    compare_sync("shadow and open", shadow, by_run(), NEVER);
-    _ = ramping(0, NEVER);
-    compare_sync("ramping up, at 10%", ramping, by_run(), NEVER);
     compare_keyed();
     compare_new_keys();
     compare_tower();
 
-    let states = ["plain", "count_window", "shadow", "ramping"].map(|name| breaker(name).state());
-    assert_eq!(states, [State::Closed, State::Closed, State::Open, State::RampingUp]);
+    let states = ["plain", "count_window"].map(|name| breaker(name).state());
+    assert_eq!(states, [State::Closed; 2]);
     assert_eq!(breaker("plain").snapshot().opened, 0);
 }
 

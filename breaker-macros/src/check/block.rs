@@ -1,13 +1,16 @@
 //! Decides which methods of an `impl` block are guarded, and with which options.
 
+use super::conditional::{is_ours, split_on_cfg_attr};
 use super::plan::{BlockPlan, Member, Shape};
 use super::{runtime, source, target::returned_future};
 use crate::parse::block::{ImplBlock, Item};
 use crate::parse::function::{Function, Output};
 use crate::parse::options::{Argument, Options, Scope};
 use crate::parse::returns;
-use proc_macro2::TokenStream;
-use syn::{Attribute, Error, Meta, Result, Type};
+use crate::tokens::{bare_expr, compile_error};
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, quote};
+use syn::{Error, Expr, ExprPath, Meta, Result, Type};
 
 pub fn block(mut options: Options, mut block: ImplBlock) -> Result<BlockPlan> {
     let is_shared = |it: &Argument| it.word.scope == Scope::Call && it.word.name != "breaker";
@@ -16,11 +19,18 @@ pub fn block(mut options: Options, mut block: ImplBlock) -> Result<BlockPlan> {
         if inherited.iter().any(|it| it.word.name == "key") { Shape::Keyed } else { Shape::Single };
     let runtime = runtime(&mut options)?;
     let source = source(options, shape)?;
-    let members = std::mem::take(&mut block.items).into_iter().map(|item| match item {
-        Item::Function(function) => member(*function, &inherited),
-        Item::Other(tokens) => Ok(Member::Other(tokens)),
-    });
-    let members = members.collect::<Result<Vec<_>>>()?;
+    let mut members = Vec::new();
+    for item in std::mem::take(&mut block.items) {
+        match item {
+            Item::Function(function) => {
+                for function in split_on_cfg_attr(*function) {
+                    members.push(member(function, &inherited)?);
+                }
+            }
+            Item::Other(tokens) => members.push(Member::Other(tokens)),
+        }
+    }
+    members.extend(refused_fallbacks(&members, &block.parsed_head.self_ty));
     if !members.iter().any(|member| matches!(member, Member::Guarded(..))) {
         let message = "this block has nothing to guard: no method takes `self` and returns a \
                        `Result`, or a future or stream of them";
@@ -29,8 +39,49 @@ pub fn block(mut options: Options, mut block: ImplBlock) -> Result<BlockPlan> {
     Ok(BlockPlan { runtime, block, source, members })
 }
 
-pub fn is_ours(attribute: &Attribute) -> bool {
-    attribute.path().segments.last().is_some_and(|last| last.ident == "circuit_breaker")
+/// An error for each method whose fallback would be refused by the breaker that it stands in for. It
+/// applies only in the builds that have both methods.
+fn refused_fallbacks(members: &[Member], own_type: &Type) -> Vec<Member> {
+    let guarded = || {
+        members.iter().filter_map(|member| match member {
+            Member::Guarded(function, options) => Some((function, options)),
+            _ => None,
+        })
+    };
+    let breaker = |options: &Options| {
+        ["breaker", "key"]
+            .map(|name| options.get(name).map(|it| it.value.to_token_stream().to_string()))
+    };
+    let mut errors = Vec::new();
+    for (function, options) in guarded() {
+        let Some(fallback) = options.get("fallback") else { continue };
+        let Some(name) = method_of(own_type, &fallback.value) else { continue };
+        for (other, _) in guarded()
+            .filter(|it| it.0.signature.ident == *name && breaker(it.1) == breaker(options))
+        {
+            let message = format!(
+                "`{name}` is guarded by the same breaker, so it would be refused too; put \
+                 `#[circuit_breaker(skip)]` on it"
+            );
+            let error = compile_error(&Error::new_spanned(&fallback.value, message));
+            let attributes = function.attributes.iter().chain(&other.attributes);
+            let conditions = attributes.filter(|it| it.path().is_ident("cfg"));
+            errors.push(Member::Other(quote!(#(#conditions)* #error)));
+        }
+    }
+    errors
+}
+
+/// The name in `Self::name`, however `Self` is spelled.
+fn method_of<'a>(own_type: &Type, value: &'a Expr) -> Option<&'a Ident> {
+    let Expr::Path(ExprPath { qself, path, .. }) = bare_expr(value) else { return None };
+    let mut segments = path.segments.iter().rev().map(|it| &it.ident);
+    let name = segments.next()?;
+    let owner = match qself {
+        Some(qself) => returns::name(&qself.ty)?,
+        None => segments.next()?.to_string(),
+    };
+    (owner == "Self" || Some(owner) == returns::name(own_type)).then_some(name)
 }
 
 fn member(mut function: Function, inherited: &[Argument]) -> Result<Member> {

@@ -1,10 +1,12 @@
 //! The second stage: checks which options go together, and on which functions. It gives a plan.
 
 mod block;
+mod conditional;
 mod plan;
 mod target;
 
-pub use block::{block, is_ours};
+pub use block::block;
+pub use conditional::may_be_ours;
 pub use plan::*;
 
 use crate::parse::options::{Argument, Options, Scope};
@@ -38,13 +40,14 @@ pub fn guard(mut options: Options, mut function: Function, is_in_block: bool) ->
             Err(argument.error("`map_err` has no effect where the fallback answers; keep one"))
         }
     });
+    let may_nest = options.get("breaker").is_some() || function.may_call_itself();
     Ok(Guard {
         runtime,
         function,
         flavour,
         output,
         streaming,
-        is_in_block,
+        may_nest,
         source: source(options, if key.is_some() { Shape::Keyed } else { Shape::Single })?,
         key,
         judge,

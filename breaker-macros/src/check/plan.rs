@@ -14,8 +14,8 @@ pub struct Guard {
     /// The type of the value that is judged.
     pub output: Output,
     pub streaming: Option<Streaming>,
-    /// Whether it is a method of a guarded `impl` block.
-    pub is_in_block: bool,
+    /// Whether its body may call through the same breaker.
+    pub may_nest: bool,
     pub source: Source,
     pub key: Option<Expr>,
     pub judge: Judge,

@@ -61,9 +61,11 @@ pub fn block(BlockPlan { runtime, block, source, members }: BlockPlan) -> TokenS
 /// A method whose return type might be an alias of `Result` must not go unguarded in silence.
 fn require_no_result(runtime: &Path, Output { ty, span, .. }: &Output) -> TokenStream {
     let private = private_at(runtime, *span);
+    // As a generic argument, a type that does not resolve would be reported a second time.
     quote_spanned!(generated_at(*span)=> {
         use #private::AnyValue as _;
-        #private::require_left_alone(#private::Returned::<#ty>::TYPE.fallibility());
+        let __returned: *const #ty = #private::null();
+        #private::require_left_alone(#private::Returned::at(__returned).fallibility());
     })
 }
 

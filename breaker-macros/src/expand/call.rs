@@ -88,7 +88,7 @@ pub fn run(guard: &Guard, body: &TokenStream) -> TokenStream {
     }
     quote! {
         #evaluate
-        let #ending = #judge;
+        let #ending = #call.excuse(#judge);
         #private::count_if_failed(&#call, #ending);
         #finish
         match #private::unless_failed(#ending, #value) {

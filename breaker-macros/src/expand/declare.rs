@@ -11,7 +11,7 @@
 //!         let mut config = DEFAULTS;
 //!         set(&mut config, Opt::threshold, Value::Number(3));
 //!         check_conflicts(&config, Opt::threshold);
-//!         single(Naming::Marker(type_name::<__Here>), config, &__BREAKER)
+//!         single(Naming::Marker(type_name::<__Here>), config, true, &__BREAKER)
 //!     };
 //!     submit! { list_single(&__BREAKER) }
 //!     &__BREAKER
@@ -27,7 +27,7 @@ use crate::parse::options::{Argument, Kind};
 use crate::tokens::{bare_expr, generated_at, hidden};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
-use syn::{Expr, ExprLit, ExprUnary, Lit, LitInt, Path, UnOp, spanned::Spanned};
+use syn::{Expr, ExprLit, ExprPath, ExprUnary, Lit, LitInt, Path, UnOp, spanned::Spanned};
 
 /// What is known at compile time of the `timeout` of a breaker's calls.
 #[derive(Clone, Copy)]
@@ -56,10 +56,7 @@ pub fn declaration(
             checks.extend(quote_spanned!(span=> #private::check_slow_call(&#config, #timeout);));
         }
     }
-    let start = match timeout {
-        Timeout::None => quote!(WITHOUT_TIMEOUT),
-        _ => quote!(DEFAULTS),
-    };
+    let may_time_out = !matches!(timeout, Timeout::None);
     let mutability = (!sets.is_empty()).then(|| quote!(mut));
     let (marker, naming) = match (&declaration.name, naming) {
         (Some(name), _) => {
@@ -75,19 +72,25 @@ pub fn declaration(
         ),
     };
     let (ty, listing, build) = match declaration.shape {
-        Shape::Single => {
-            (quote!(Breaker), quote!(list_single), quote!(single(#naming, #config, &__BREAKER)))
-        }
+        Shape::Single => (
+            quote!(Breaker),
+            quote!(list_single),
+            quote!(single(#naming, #config, #may_time_out, &__BREAKER)),
+        ),
         Shape::Keyed => {
             let argument = declaration.max_keys.as_ref().map(|argument| amount(runtime, argument));
             let max_keys = argument.unwrap_or_else(|| quote!(#private::MAX_KEYS));
-            (quote!(KeyedBreaker), quote!(list_keyed), quote!(keyed(#naming, #config, #max_keys)))
+            (
+                quote!(KeyedBreaker),
+                quote!(list_keyed),
+                quote!(keyed(#naming, #config, #may_time_out, #max_keys)),
+            )
         }
     };
     quote!({
         #marker
         static __BREAKER: #private::#ty = {
-            let #mutability #config = #private::#start;
+            let #mutability #config = #private::DEFAULTS;
             #sets
             #checks
             #private::#build
@@ -102,14 +105,7 @@ pub fn timeout(guard: &Guard) -> (TokenStream, Option<Ident>) {
     let Some(argument) = &guard.timeout else { return Default::default() };
     let (private, timeout) = (private_at(&guard.runtime, Span::call_site()), hidden("__timeout"));
     let value = &argument.value;
-    let is_constant = match bare_expr(value) {
-        Expr::Lit(_) | Expr::Unary(ExprUnary { op: UnOp::Neg(_), .. }) => true,
-        Expr::Path(path) => {
-            path.path.get_ident().is_some_and(|it| !it.to_string().contains(char::is_lowercase))
-        }
-        _ => false,
-    };
-    if !is_constant {
+    if !is_constant(value) {
         return (quote!(let #timeout: #private::Duration = #value;), None);
     }
     let (name, nanos) =
@@ -119,6 +115,30 @@ pub fn timeout(guard: &Guard) -> (TokenStream, Option<Ident>) {
         let #timeout = #name;
     };
     (statements, Some(name))
+}
+
+/// Whether a duration can be worked out, and so checked, at compile time.
+fn is_constant(value: &Expr) -> bool {
+    let is_of_duration =
+        |path: &Path| path.segments.iter().rev().nth(1).is_some_and(|it| it.ident == "Duration");
+    match bare_expr(value) {
+        Expr::Lit(_) | Expr::Unary(ExprUnary { op: UnOp::Neg(_), .. }) => true,
+        // A constant of any other type may belong to `Self` or to a generic parameter.
+        Expr::Path(ExprPath { qself: None, path, .. }) => {
+            let mut names = path.segments.iter().rev().map(|it| it.ident.to_string());
+            names.next().is_some_and(|last| !last.contains(char::is_lowercase))
+                && (is_of_duration(path) || names.all(|it| it.starts_with(char::is_lowercase)))
+        }
+        Expr::Call(call) => {
+            matches!(&*call.func, Expr::Path(function) if is_of_duration(&function.path))
+                && !call.args.is_empty()
+                && call
+                    .args
+                    .iter()
+                    .all(|it| matches!(it, Expr::Lit(ExprLit { lit: Lit::Int(_), .. })))
+        }
+        _ => false,
+    }
 }
 
 /// The checked value of an option that is not part of a `Config`, as a constant `u64`.

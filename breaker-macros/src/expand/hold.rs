@@ -39,29 +39,24 @@ pub fn hold(guard: &Guard, timeout: Option<&Ident>) -> TokenStream {
         }
     };
     let breaker = match &guard.key {
-        // One method of a block recognises another by its breaker, so a stand-in will not do.
-        Some(key) if guard.is_in_block => {
-            let key = quote_spanned!(generated_at(key.span())=> &(#key));
-            quote!(#private::KeyedBreaker::get(#breaker, #key))
-        }
         Some(key) => {
             let span = generated_at(key.span());
             let (private, it) = (private_at(&guard.runtime, span), Ident::new("__key", span));
-            return quote_spanned! {span=>
+            quote_spanned! {span=>
                 match &(#key) {
                     #it => {
                         use #private::AnyKey as _;
-                        #private::for_call(#breaker, #it, #private::KeyOf(#it).text())
+                        #private::for_key(#breaker, #it, #private::KeyOf(#it).text())
                     }
                 }
-            };
+            }
         }
         None => breaker,
     };
-    if outlives_the_function(guard) {
-        quote!(#private::owned(&*#private::identity(#breaker)))
-    } else {
-        breaker
+    match (outlives_the_function(guard), &guard.key) {
+        (true, Some(_)) => quote!(#private::Handle::from(#breaker)),
+        (true, None) => quote!(#private::owned(#breaker)),
+        (false, _) => breaker,
     }
 }
 

@@ -40,9 +40,9 @@ pub fn guard(guard: Guard) -> TokenStream {
     let private = private_at(&guard.runtime, Span::call_site());
     let (breaker, (timeout, timeout_constant)) = (hidden("__breaker"), declare::timeout(&guard));
     let hold = hold::hold(&guard, timeout_constant.as_ref());
-    let admit = if guard.is_in_block { quote!(admit_method) } else { quote!(admit_function) };
-    let has_fallback = guard.fallback.is_some();
-    let admit = quote!(#private::Call::#admit(#breaker, #has_fallback));
+    let (may_nest, has_fallback) = (guard.may_nest, guard.fallback.is_some());
+    let function = quote!(#private::Function { may_nest: #may_nest, has_fallback: #has_fallback });
+    let admit = quote!(#private::Call::admit_function(#breaker, #function));
     let parts = call::Parts { admit, body: guarded_body(&guard, &inside, passing), forward };
     let call = match (&guard.flavour, guard.streaming) {
         (Flavour::Future(wrapper, returned), _) => {

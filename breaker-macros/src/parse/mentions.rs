@@ -7,6 +7,8 @@ use syn::ext::IdentExt;
 #[derive(Default)]
 pub struct Mentions {
     all: HashSet<String>,
+    /// The fields and methods, which are not in `all`.
+    members: HashSet<String>,
     /// Those in the pattern of a `let`.
     rebound: HashSet<String>,
     /// Those that have a field on the left of an `=`.
@@ -22,6 +24,10 @@ impl Mentions {
 
     pub fn has(&self, variable: &Ident) -> bool {
         self.all.contains(&spelling(variable))
+    }
+
+    pub fn has_member(&self, name: &Ident) -> bool {
+        self.members.contains(&spelling(name))
     }
 
     pub fn has_keyword(&self, keyword: &str) -> bool {
@@ -67,6 +73,7 @@ impl Mentions {
                     self.all.insert(spelling(ident));
                     in_pattern |= ident == "let";
                 }
+                TokenTree::Ident(member) => _ = self.members.insert(spelling(member)),
                 TokenTree::Punct(punct) if "=;".contains(punct.as_char()) => {
                     in_pattern = is_all_pattern
                 }

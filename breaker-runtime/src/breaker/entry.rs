@@ -1,7 +1,7 @@
 //! What the registry lists: single breakers, and groups of them.
 
 use super::{Breaker, Handle, Site};
-use crate::config::Config;
+use crate::config::{Config, Nanos};
 use crate::machine::{Order, Totals};
 use std::{fmt::Debug, ops::Deref, sync::Arc};
 
@@ -34,6 +34,13 @@ impl Entry {
         }
     }
 
+    pub(crate) fn may_declare_timeout(&self) -> bool {
+        match self {
+            Self::Single(breaker) => breaker.timeout.may_be_declared,
+            Self::Group(group) => group.may_declare_timeout(),
+        }
+    }
+
     /// The breaker, or for a group the one that stands for it.
     pub(crate) fn whole(&self) -> Handle {
         match self {
@@ -58,11 +65,21 @@ impl Entry {
     }
 }
 
+/// What settings make of a breaker.
+#[derive(Clone)]
+pub(crate) struct Tuning {
+    pub(crate) config: Config,
+    /// What replaces the `timeout` of its calls.
+    pub(crate) timeout: Option<Nanos>,
+}
+
 /// Breakers that share one declaration and come and go, as the keys of a keyed breaker do.
 pub(crate) trait Group: Debug + Send + Sync {
     fn name(&self) -> &str;
     fn site(&self) -> Site;
     fn declared_config(&self) -> &Config;
+    /// See [`Timeout::may_be_declared`](super::Timeout::may_be_declared).
+    fn may_declare_timeout(&self) -> bool;
     fn members(&self) -> Vec<Arc<Breaker>>;
     /// The totals of the members that are gone.
     fn retired(&self) -> Totals;
@@ -74,9 +91,9 @@ pub(crate) trait Group: Debug + Send + Sync {
     fn whole(&self) -> Arc<Breaker>;
     /// Gives an order to every member, present and future.
     fn order(&self, order: Order);
-    /// [`Breaker::reconfigure_quietly`] for every member, present and future. Those in `keys` get
-    /// options of their own.
-    fn reconfigure_quietly(&self, config: &Config, keys: &[(String, Config)]);
+    /// [`Breaker::tune_quietly`] for every member, present and future. Those in `keys` get options
+    /// of their own.
+    fn tune_quietly(&self, all: &Tuning, keys: &[(String, Tuning)]);
     /// Lets listeners hear of what has changed.
     fn announce(&self);
 }

@@ -14,7 +14,6 @@ use std::{fmt, mem, time::Duration};
 pub struct Event {
     name: Name,
     pub(crate) is_of_a_key: bool,
-    pub(crate) is_shadow: bool,
     /// The state before.
     pub from: State,
     /// The state after. It equals `from` where there was no transition.
@@ -27,25 +26,16 @@ pub struct Event {
     pub wait: Option<Duration>,
     /// The outage so far. The event that ends an outage has the whole of it.
     pub outage: Option<Outage>,
+    /// Whether the breaker is in `shadow` mode, in which opening refuses nothing.
+    pub shadow: bool,
     /// Its position among this breaker's events, starting at 1.
     pub sequence: u64,
 }
 
 impl Event {
     pub(crate) fn new(name: Name, is_of_a_key: bool, change: Change, sequence: u64) -> Self {
-        let Change { from, to, reason, last_failure, wait, outage, is_shadow } = change;
-        Self {
-            name,
-            is_of_a_key,
-            is_shadow,
-            from,
-            to,
-            reason,
-            last_failure,
-            wait,
-            outage,
-            sequence,
-        }
+        let Change { from, to, reason, last_failure, wait, outage, shadow } = change;
+        Self { name, is_of_a_key, shadow, from, to, reason, last_failure, wait, outage, sequence }
     }
 
     /// The breaker's name.
@@ -75,7 +65,8 @@ impl Event {
 
 impl fmt::Display for Event {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:?}: {} -> {} ({})", self.name, self.from, self.to, self.reason)?;
+        let mode = if self.shadow { " in shadow mode" } else { "" };
+        write!(f, "{:?}{mode}: {} -> {} ({})", self.name, self.from, self.to, self.reason)?;
         self.last_failure.iter().try_for_each(|it| write!(f, "; last failure: {it}"))?;
         let next = if self.to == State::Open { "next probe" } else { "ends" };
         self.wait.iter().try_for_each(|&wait| write!(f, "; {next} in {}", rounded(wait)))?;
@@ -148,6 +139,11 @@ impl Listeners {
         slots.retain(|slot| unpoisoned(slot.0.lock()).is_some());
         slots.push(Arc::clone(&slot));
         Subscription(slot)
+    }
+
+    /// Takes the listeners away, so that the caller chooses where their destructors run.
+    pub(crate) fn take(&self) -> Self {
+        Self(Mutex::new(mem::take(&mut *unpoisoned(self.0.lock()))))
     }
 
     fn tell(&self, event: &Event) {

@@ -1,7 +1,6 @@
 //! One type for a static breaker and for one that was made at run time.
 
 use super::instance::{Breaker, Origin};
-use super::visit::Visit;
 use std::{ops::Deref, sync::Arc};
 
 /// A static or shared breaker. It derefs to [`Breaker`], and keeps it alive.
@@ -12,39 +11,12 @@ pub struct Handle(Pointer);
 enum Pointer {
     Static(&'static Breaker),
     Shared(Arc<Breaker>),
-    /// Only a call ever holds one of these.
-    Visit(Arc<Visit>),
 }
 
 /// What keeps a call's breaker for it.
-pub trait Holder: Deref<Target = Breaker> {
-    /// The visit, if the breaker is only a stand-in.
-    #[inline(always)]
-    fn visit(&self) -> Option<&Visit> {
-        None
-    }
-}
+pub trait Holder: Deref<Target = Breaker> {}
 
-impl Holder for &Breaker {}
-
-impl Holder for Arc<Breaker> {}
-
-impl Holder for Handle {
-    #[inline(always)]
-    fn visit(&self) -> Option<&Visit> {
-        match &self.0 {
-            Pointer::Visit(visit) => Some(visit),
-            _ => None,
-        }
-    }
-}
-
-impl Handle {
-    #[inline]
-    pub(crate) fn of_visit(visit: Visit) -> Self {
-        Self(Pointer::Visit(Arc::new(visit)))
-    }
-}
+impl<T: Deref<Target = Breaker>> Holder for T {}
 
 impl Breaker {
     #[inline]
@@ -66,7 +38,6 @@ impl Deref for Handle {
         match &self.0 {
             Pointer::Static(breaker) => breaker,
             Pointer::Shared(breaker) => breaker,
-            Pointer::Visit(visit) => visit.stand_in(),
         }
     }
 }

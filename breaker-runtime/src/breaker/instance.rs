@@ -3,10 +3,11 @@
 use super::events::{Event, Listeners, Subscription};
 use super::name::{Name, Naming};
 use super::retired::RetiredTotals;
-use crate::config::Config;
-use crate::engine::{Access, Engine, Pending};
+use super::timeout::Timeout;
+use crate::config::{Config, Nanos, Rules};
+use crate::engine::{Access, Engine};
 use crate::environment::{Environment, SandboxCopy};
-use crate::machine::{Machine, Order, Position, Snapshot, Source, State, Totals};
+use crate::machine::{Machine, Order, Position, Reason, Snapshot, Source, State, Totals};
 use crate::sync::const_unless_loom;
 use once_cell::sync::OnceCell;
 use std::sync::{Arc, Weak};
@@ -34,6 +35,7 @@ pub struct Breaker {
     pub(crate) site: Site,
     pub(super) origin: Origin,
     pub(crate) listeners: Listeners,
+    pub(crate) timeout: Timeout,
 }
 
 /// Where in the source a breaker was declared or made.
@@ -58,13 +60,14 @@ pub(crate) enum Owner {
 
 impl Breaker {
     const_unless_loom! {
-        pub(crate) fn declared(naming: Naming, site: Site, config: Config, itself: &'static Self) -> Self {
+        pub(crate) fn declared(naming: Naming, site: Site, config: Config, timeout: Timeout, itself: &'static Self) -> Self {
             Self {
                 engine: Engine::new(config, Environment::real(), true),
                 name: OnceCell::new(),
                 site,
                 origin: Origin::Declared(naming, itself),
                 listeners: Listeners::new(),
+                timeout,
             }
         }
     }
@@ -85,6 +88,7 @@ impl Breaker {
             site,
             origin: Origin::Shared(owner, itself.clone()),
             listeners: Listeners::new(),
+            timeout: Timeout::new(true),
         })
     }
 
@@ -139,10 +143,6 @@ impl Breaker {
 
     /// The options that are in force.
     pub fn config(&self) -> Config {
-        self.current_config().detached()
-    }
-
-    pub(crate) fn current_config(&self) -> Config {
         let sandbox_copy = self.sandbox_copy();
         let engine = &sandbox_copy.or(self).engine;
         engine.peek(|it| it.rules().config.clone()).unwrap_or_else(|| engine.config.clone())
@@ -175,19 +175,27 @@ impl Breaker {
         result
     }
 
-    pub(crate) fn tell_listeners(&self, pending: Pending) {
-        let is_of_a_key = matches!(self.origin, Origin::Shared(Owner::Group(_), _));
-        self.engine.deliver(pending, |change, sequence| {
-            let event = Event::new(self.shareable_name().clone(), is_of_a_key, change, sequence);
-            event.announce(&self.listeners, &self.engine.environment);
+    /// [`reconfigure`](Self::reconfigure) for a caller that holds a lock of its own, under which
+    /// no listener may run. The caller must take another step after it has released that lock.
+    pub(crate) fn tune_quietly(&self, rules: &Arc<Rules>, timeout: Option<Nanos>) {
+        let sandbox_copy = self.sandbox_copy();
+        let breaker = sandbox_copy.or(self);
+        breaker.engine.step(Access::Control, |machine| {
+            machine.reconfigure(Arc::clone(rules));
+            let change = breaker.timeout.replace(timeout);
+            change.into_iter().for_each(|it| machine.notify(Reason::Reconfigured(it)));
         });
     }
 
-    /// [`reconfigure`](Self::reconfigure) for a caller that holds a lock of its own, under which
-    /// no listener may run. The caller must take another step after it has released that lock.
-    pub(crate) fn reconfigure_quietly(&self, config: &Config) {
-        let reconfigure = |machine: &mut Machine| machine.reconfigure(config.rules());
-        self.sandbox_copy().or(self).engine.step(Access::Control, reconfigure);
+    /// What settings have put in place of its calls' `timeout`.
+    pub(crate) fn replaced_timeout(&self) -> Option<Nanos> {
+        self.sandbox_copy().or(self).timeout.replacement()
+    }
+
+    /// It tells this breaker from every other that lives.
+    #[inline(always)]
+    pub(crate) fn address(&self) -> usize {
+        std::ptr::from_ref(self).addr()
     }
 
     /// Leaves its totals at zero. No listener runs, so this is safe under another lock.

@@ -1,5 +1,6 @@
 //! The breaker as users hold it: its name, its listeners and the registry that lists it.
 
+mod delivery;
 mod entry;
 mod events;
 mod handle;
@@ -7,10 +8,10 @@ mod instance;
 mod name;
 mod registry;
 mod retired;
-mod visit;
+mod timeout;
 
-pub(crate) use entry::{Entry, Group, GroupHandle};
-pub(crate) use events::BuiltInListener;
+pub(crate) use entry::{Entry, Group, GroupHandle, Tuning};
+pub(crate) use events::{BuiltInListener, Listeners};
 pub use events::{Event, Subscription, subscribe};
 pub use handle::{Handle, Holder};
 pub use instance::Breaker;
@@ -20,5 +21,4 @@ pub use name::Naming;
 pub use registry::{Listing, all, find};
 pub(crate) use registry::{OnCreate, OnRetire, entries, register, unregister, unsorted};
 pub(crate) use retired::RetiredTotals;
-pub(crate) use visit::StandIn;
-pub use visit::Visit;
+pub(crate) use timeout::Timeout;

@@ -41,8 +41,8 @@ pub(crate) struct OnRetire(pub(crate) fn(&Name, Totals));
 inventory::collect!(OnCreate);
 inventory::collect!(OnRetire);
 
-/// What was made at run time, by address.
-static CREATED: Mutex<BTreeMap<usize, Created>> = Mutex::new(BTreeMap::new());
+/// What was made at run time, by address, with the sandbox that it was made in.
+static CREATED: Mutex<BTreeMap<usize, (Created, Option<u64>)>> = Mutex::new(BTreeMap::new());
 
 enum Created {
     Single(Weak<Breaker>),
@@ -69,7 +69,8 @@ pub(crate) fn register<G: Group + 'static>(group: &Arc<G>) {
 
 fn list<T>(it: &T, created: Created) {
     let entry = created.upgrade().expect("its maker holds it");
-    unpoisoned(CREATED.lock()).insert(std::ptr::from_ref(it).addr(), created);
+    unpoisoned(CREATED.lock())
+        .insert(std::ptr::from_ref(it).addr(), (created, Environment::sandbox_id()));
     inventory::iter::<OnCreate>().for_each(|hook| hook.0(&entry));
 }
 
@@ -107,8 +108,11 @@ pub(crate) fn unsorted() -> impl Iterator<Item = Handle> {
 }
 
 pub(crate) fn entries() -> Vec<Entry> {
-    let created: Vec<_> =
-        unpoisoned(CREATED.lock()).values().filter_map(Created::upgrade).collect();
+    let sandbox = Environment::sandbox_id();
+    let listed_here = |(created, made_in): &(Created, Option<u64>)| {
+        (made_in.is_none() || *made_in == sandbox).then(|| created.upgrade())?
+    };
+    let created: Vec<_> = unpoisoned(CREATED.lock()).values().filter_map(listed_here).collect();
     let declared = inventory::iter::<Listing>().map(|listing| match listing.0 {
         Declared::Single(breaker) => Entry::Single(breaker.into()),
         Declared::Group(group) => Entry::Group(GroupHandle::Static(group)),

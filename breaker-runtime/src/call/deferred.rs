@@ -1,9 +1,9 @@
 //! A call that outlives the function that admitted it, in a future or a stream that it returns.
 
-use super::{Call, Progress};
+use super::{Call, Progress, slow_path};
 use crate::breaker::Holder;
 use crate::engine::Access;
-use crate::machine::{Machine, Moment, Role, Ticket};
+use crate::machine::{Ending, Machine, Role, Ticket};
 
 impl<B: Holder> Call<B> {
     /// Runs code that belongs to the call, but whose return does not end it.
@@ -28,7 +28,7 @@ impl<B: Holder> Call<B> {
         }
         self.progress = Progress::Idle;
         if self.is_probe() {
-            self.ticket = self.step(Machine::restart);
+            self.nest.ticket = self.step(Machine::restart);
         }
         self.restart_clocks();
     }
@@ -41,32 +41,34 @@ impl<B: Holder> Call<B> {
     }
 
     /// The dependency has answered, and the call goes on. From here it is not timed, and holds
-    /// nothing but a slot of a fixed `max_in_flight`. Gives `false` if the answer was too slow, in
-    /// which case the call has its verdict.
-    pub(super) fn detach(&mut self) -> bool {
+    /// nothing but a slot of a fixed `max_in_flight`.
+    pub(super) fn detach(&mut self) {
         self.progress = Progress::Idle;
-        let (engine, ticket) = (&self.breaker().engine, self.ticket);
-        let detached = match ticket.stamp {
-            stamp if stamp.is(Role::Inner) => return true,
-            stamp if stamp.is(Role::Ordinary) && ticket.started == Moment::NEVER => {
-                engine.stop_timing(ticket, true);
-                Some(Ticket::untimed(stamp))
-            }
-            _ => self.breaker().step(Access::Call, |machine| machine.detach(ticket)),
+        let (breaker, ticket) = (self.breaker(), self.nest.ticket);
+        let rest = match breaker.engine.count_answer(ticket)
+            || slow_path::may_pass_over(breaker, ticket)
+        {
+            true => ticket.detached(),
+            false => slow_path::step_within(breaker, |machine, nest| machine.detach(nest, ticket)),
         };
-        if detached.is_none_or(|it| !it.stamp.holds_slot()) {
-            engine.give_back_slot(ticket.stamp);
-        }
-        match detached {
-            Some(detached) => self.ticket = detached,
-            None => self.progress = Progress::Finished,
-        }
-        detached.is_some()
+        breaker.engine.give_back_slot(ticket, Some(rest));
+        self.nest.ticket = rest;
+    }
+
+    /// A probe passes, and goes on with its slot of a fixed `max_in_flight`.
+    pub(super) fn pass(&mut self) {
+        let (breaker, ticket) = (self.breaker(), self.nest.ticket);
+        let pass = |machine: &mut Machine, nest: Option<&mut _>| {
+            machine.finish_within(nest, ticket, Ending::SUCCESS, None)
+        };
+        let rest = slow_path::step_within(breaker, pass);
+        breaker.engine.give_back_slot(ticket, Some(rest));
+        self.nest.ticket = rest;
     }
 
     #[inline(always)]
     pub(super) fn is_probe(&self) -> bool {
-        self.ticket.stamp.is(Role::Probe)
+        self.nest.ticket.stamp.is(Role::Probe)
     }
 
     pub(super) fn has_panicked(&self) -> bool {
@@ -75,6 +77,6 @@ impl<B: Holder> Call<B> {
 
     /// The call's clocks are running, so listeners are left to a later step.
     pub(super) fn step<T>(&self, act: fn(&mut Machine, Ticket) -> T) -> T {
-        self.breaker().engine.step(Access::Call, |machine| act(machine, self.ticket)).0
+        self.breaker().engine.step(Access::Call, |machine| act(machine, self.nest.ticket)).0
     }
 }

@@ -30,7 +30,7 @@ impl Rejected {
     /// What was left of the wait. It may be a few milliseconds too long, but is never too short.
     /// `None` unless the breaker was [`State::Open`], since no other state has a known end.
     pub fn retry_after(&self) -> Option<Duration> {
-        (self.state() == State::Open).then(|| Duration::from_nanos(self.refusal.wait))
+        (self.state() == State::Open).then(|| Duration::from_nanos(self.refusal.wait()))
     }
 }
 
@@ -42,7 +42,7 @@ impl fmt::Display for Rejected {
         }
         write!(f, "circuit breaker {:?} is {}", self.name, self.state())?;
         if self.state() == State::Open {
-            let wait = Duration::from_millis(self.refusal.wait.div_ceil(1_000_000));
+            let wait = Duration::from_millis(self.refusal.wait().div_ceil(1_000_000));
             write!(f, "; retry in {}", humantime::format_duration(wait))?;
         }
         Ok(())

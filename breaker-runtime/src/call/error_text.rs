@@ -1,7 +1,6 @@
 //! The option `error_text`: keeping the start of what a failed call's error says.
 
-use super::{Call, FailureIf, Progress, report, visit};
-use crate::{breaker::Holder, machine::Ending};
+use super::FailureIf;
 use std::fmt::{self, Display, Write};
 use std::sync::Arc;
 
@@ -40,21 +39,6 @@ impl Write for Start {
         let end = (0..=room).rfind(|&end| piece.is_char_boundary(end)).unwrap_or(0);
         self.0.push_str(&piece[..end]);
         if end == piece.len() { Ok(()) } else { Err(fmt::Error) }
-    }
-}
-
-impl<B: Holder> Call<B> {
-    /// [`finish`](Self::finish), with the text of the call's error if there is one to keep.
-    #[inline(always)]
-    pub fn finish_with(&mut self, ending: Ending, text: Option<Arc<str>>) {
-        if text.is_none() {
-            return self.finish(ending);
-        }
-        self.progress = Progress::Finished;
-        match self.breaker.visit() {
-            Some(visit) => visit::finish(visit, self.ticket, ending, text),
-            None => report(self.breaker(), self.ticket, ending, text),
-        }
     }
 }
 

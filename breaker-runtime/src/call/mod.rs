@@ -2,8 +2,6 @@
 //!
 //! The attribute, `Breaker::call` and permits are all thin layers over [`Call`].
 
-#![expect(improper_ctypes_definitions, reason = "only Rust calls these functions")]
-
 mod deferred;
 mod error;
 mod error_text;
@@ -12,8 +10,8 @@ mod methods;
 mod nesting;
 mod permit;
 mod served;
+mod slow_path;
 mod stream;
-mod visit;
 
 pub use error::{BreakerError, Cause, Rejected, TimedOut};
 pub use error_text::{ErrorText, WithText};
@@ -22,15 +20,15 @@ pub use permit::{OwnedPermit, Permit};
 pub(crate) use stream::Ongoing;
 pub use stream::{Always, FailureIf, Judged};
 
-use crate::breaker::{Breaker, Holder, Visit};
-use crate::engine::Access;
+use crate::breaker::{Breaker, Holder};
 use crate::environment::SandboxCopy;
-use crate::machine::{Ending, Moment, Outcome, Refusal, Role, Stamp, Ticket, Within};
-use nesting::Nesting;
+use crate::machine::{Ending, Nest, Role, Stamp, Ticket, Within};
 use std::{sync::Arc, task::Poll};
 
 /// What dropping the call would mean right now.
+// It fills a word, since padding is copied byte by byte when a call moves.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(u64)]
 enum Progress {
     /// It is in a future or stream that nobody has polled.
     Unpolled,
@@ -61,71 +59,72 @@ pub struct Call<B: Holder> {
     breaker: B,
     /// It is kept because the call may end on a thread outside the sandbox that it began in.
     sandbox_copy: SandboxCopy<Breaker>,
-    ticket: Ticket,
+    nest: Nest,
     progress: Progress,
-    /// Whether calls that the body makes must be recognised; see [`nesting`]. The ticket implies
-    /// this, but as a field it is a constant on the fast path, where the test then compiles away.
-    tracks_nesting: bool,
+}
+
+/// What the macro knows of a guarded function.
+#[derive(Clone, Copy, Debug)]
+pub struct Function {
+    /// Whether its body may call through the same breaker. Looking for that costs a little.
+    pub may_nest: bool,
+    /// Whether a fallback answers its refusals.
+    pub has_fallback: bool,
 }
 
 impl<B: Holder> Call<B> {
     /// Asks the breaker to admit a call.
     #[inline(always)]
     pub(crate) fn admit(breaker: B) -> Result<Self, Rejected> {
-        Self::admit_function(breaker, false)
+        Self::admit_function(breaker, Function { may_nest: true, has_fallback: false })
     }
 
-    /// [`admit`](Self::admit) for a function that may have a fallback to answer a refusal.
+    /// [`admit`](Self::admit) for a function with the attribute.
     #[inline(always)]
-    pub fn admit_function(breaker: B, has_fallback: bool) -> Result<Self, Rejected> {
+    pub fn admit_function(breaker: B, function: Function) -> Result<Self, Rejected> {
         let sandbox_copy = breaker.sandbox_copy();
         let target = sandbox_copy.or(&breaker);
-        let decision = match target.engine.admit_untimed() {
-            Some(ticket) => Ok((ticket, false)),
-            None => match target.engine.turn_away_if_open() {
-                Some(decision) => decision.map(|ticket| (ticket, false)),
+        let is_outermost = !function.may_nest || nesting::is_empty();
+        let nest = 'decision: {
+            if let Some(ticket) = target.engine.admit_plain().filter(|_| is_outermost) {
+                break 'decision Nest::new(ticket, function.may_nest);
+            }
+            let refusal = if nesting::is_empty() { target.engine.refuse() } else { None };
+            let refusal = match refusal {
+                Some(refusal) => refusal,
                 None => {
                     unlikely();
-                    admit_slow(target).map(|ticket| (ticket, ticket.stamp.covers_inner_calls()))
+                    match slow_path::admit(target) {
+                        Ok(ticket) => break 'decision Nest::new(ticket, function.may_nest),
+                        Err(refusal) => refusal,
+                    }
                 }
-            },
-        };
-        let (ticket, tracks_nesting) = match decision {
-            Ok(admitted) => admitted,
-            Err(refusal) => {
-                if has_fallback {
-                    target.engine.count_fallback();
-                }
-                return Err(Rejected { name: target.shareable_name().clone(), refusal });
+            };
+            if function.has_fallback {
+                target.engine.count_fallback();
             }
+            return Err(Rejected { name: target.shareable_name().clone(), refusal });
         };
-        Ok(Self { breaker, sandbox_copy, ticket, progress: Progress::Idle, tracks_nesting })
-    }
-
-    /// The same for a method of a guarded `impl` block. Where one of them calls
-    /// another, the inner one is part of the outer call, and is neither refused nor counted.
-    #[inline(always)]
-    pub fn admit_method(breaker: B, has_fallback: bool) -> Result<Self, Rejected> {
-        let sandbox_copy = breaker.sandbox_copy();
-        if nesting::within(sandbox_copy.or(&breaker)) != Within::Nothing {
-            let (ticket, progress) = (Ticket::inner(), Progress::Idle);
-            return Ok(Self { breaker, sandbox_copy, ticket, progress, tracks_nesting: true });
-        }
-        let mut call = Self::admit_function(breaker, has_fallback)?;
-        call.tracks_nesting = true;
-        Ok(call)
+        Ok(Self { breaker, sandbox_copy, nest, progress: Progress::Idle })
     }
 
     /// Runs the body, or one poll of it.
     #[inline(always)]
     pub fn run<R>(&mut self, body: impl FnOnce() -> R) -> R {
         self.progress = Progress::Running;
-        let _nesting = if self.tracks_nesting {
-            Nesting::enter(self.breaker(), self.ticket.stamp)
-        } else {
-            None
-        };
-        body()
+        let breaker = self.sandbox_copy.or(&self.breaker);
+        let is_marked = self.nest.within() != Within::Nothing && nesting::push(breaker, self.nest);
+        let on_panic = OnPanic(is_marked.then_some(breaker));
+        if is_marked {
+            // The ticket is in the thread's stack now, so a panic must not count this copy too.
+            self.nest.ticket.stamp = Stamp::new(0, Role::Counted);
+        }
+        let result = body();
+        std::mem::forget(on_panic);
+        if is_marked {
+            self.nest = nesting::pop();
+        }
+        result
     }
 
     #[inline(always)]
@@ -140,9 +139,15 @@ impl<B: Holder> Call<B> {
 
     #[inline(always)]
     fn note_waiting(&mut self) {
-        if self.ticket.waiting_since == Moment::NEVER {
-            self.sandbox_copy.or(&self.breaker).engine.begin_waiting(&mut self.ticket);
+        if !self.nest.ticket.stamp.has(Stamp::HAS_WAITED) {
+            self.sandbox_copy.or(&self.breaker).engine.begin_waiting(&mut self.nest.ticket);
         }
+    }
+
+    /// What an ending comes to. An inner call's refusal that is passed up is no failure.
+    #[inline(always)]
+    pub fn excuse(&self, ending: Ending) -> Ending {
+        self.nest.excuse(ending)
     }
 
     /// Gives the verdict. Call it once. It takes `&mut self` because moving a call would cost more
@@ -150,34 +155,32 @@ impl<B: Holder> Call<B> {
     #[inline(always)]
     pub fn finish(&mut self, ending: Ending) {
         self.progress = Progress::Finished;
-        let (breaker, Ticket { stamp, started, waiting_since }) = (self.breaker(), self.ticket);
-        let is_success =
-            matches!(ending, Ending::Finished(Outcome::Success) | Ending::BusinessError);
-        if let Some(visit) = self.breaker.visit().filter(|it| !is_success || it.may_be_stored()) {
-            return visit::finish(visit, self.ticket, ending, None);
-        }
-        if is_success && breaker.engine.succeed_untimed(stamp) {
+        let (breaker, Ticket { stamp, started, waiting_since }) =
+            (self.breaker(), self.nest.ticket);
+        if ending.is_success() && breaker.engine.count_plain_success(stamp) {
             return;
         }
         unlikely();
-        if !is_success {
-            finish_slow(breaker, stamp, started, waiting_since, ending);
-        } else if !succeed_unflagged(breaker, stamp) {
-            succeed_slow(breaker, stamp, started, waiting_since, ending == Ending::BusinessError);
+        match ending {
+            Ending::SUCCESS => slow_path::succeed(breaker, stamp, started, waiting_since),
+            _ => slow_path::finish(breaker, stamp, started, waiting_since, self.excuse(ending)),
         }
     }
 
-    /// If the call runs on a stand-in, this stores its key and gives `act` that key's breaker.
-    #[inline]
-    pub(crate) fn with_own_breaker<T>(&self, act: impl FnOnce(&Breaker) -> T) -> T {
-        let stored = self.breaker.visit().and_then(Visit::store);
-        act(stored.as_deref().unwrap_or(self.breaker()))
+    /// [`finish`](Self::finish), with the text of the call's error if there is one to keep.
+    #[inline(always)]
+    pub fn finish_with(&mut self, ending: Ending, text: Option<Arc<str>>) {
+        if text.is_none() {
+            return self.finish(ending);
+        }
+        self.progress = Progress::Finished;
+        slow_path::report(self.breaker(), self.nest.ticket, self.excuse(ending), text);
     }
 
     /// Under `fallback_on = "failure"`, notes that the fallback is to answer this call.
     #[inline]
     pub fn count_fallback(&self) {
-        self.with_own_breaker(|breaker| breaker.engine.count_fallback());
+        self.breaker().engine.count_fallback();
     }
 
     #[inline(always)]
@@ -191,101 +194,24 @@ impl<B: Holder> Drop for Call<B> {
     #[inline(always)]
     fn drop(&mut self) {
         if self.progress != Progress::Finished {
-            let Ticket { stamp, started, waiting_since } = self.ticket;
-            match self.breaker.visit() {
-                Some(visit) => visit::finish(visit, self.ticket, self.progress.ending(), None),
-                None => abandon(self.breaker(), stamp, started, waiting_since, self.progress),
-            }
+            let Ticket { stamp, started, waiting_since } = self.nest.ticket;
+            slow_path::abandon(self.breaker(), stamp, started, waiting_since, self.progress);
         }
     }
 }
 
-// The slow paths stay out of line, so that the guarded function stays small.
-//
-// Those that end a call are `extern "C"`, which tells the compiler that they cannot
-// unwind, and they take a ticket word by word. The guarded function can then keep its return value
-// in registers. If one is an ordinary function, a healthy call takes twice as long. A panic in
-// them would abort, but the only user code that they run is listeners, whose panics are caught.
+/// It is dropped only if the body panics, and then reports the call that is marked for this breaker.
+struct OnPanic<'a>(Option<&'a Breaker>);
+
+impl Drop for OnPanic<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        slow_path::unwind(self.0);
+    }
+}
 
 /// Marks a branch as rare. The slow paths are not `#[cold]` themselves, since some calls take them
 /// every time, and cold code is compiled for size.
 #[cold]
 #[inline(always)]
 fn unlikely() {}
-
-#[inline(never)]
-fn admit_slow(breaker: &Breaker) -> Result<Ticket, Refusal> {
-    match breaker.engine.admit(|| nesting::within(breaker)) {
-        Some(decision) => decision,
-        None => admit_under_lock(breaker),
-    }
-}
-
-#[inline(never)]
-fn admit_under_lock(breaker: &Breaker) -> Result<Ticket, Refusal> {
-    let (engine, within) = (&breaker.engine, nesting::within(breaker));
-    let (decision, pending) =
-        engine.step(Access::Call, |machine| machine.admit(within, |limit| engine.take_slot(limit)));
-    let Some(pending) = pending else { return decision };
-    breaker.tell_listeners(pending);
-    // The listeners' time is not the dependency's.
-    decision.map(|ticket| engine.step(Access::Call, |machine| machine.restart(ticket)).0)
-}
-
-#[inline(always)]
-extern "C" fn succeed_unflagged(breaker: &Breaker, stamp: Stamp) -> bool {
-    breaker.engine.succeed_unflagged(stamp)
-}
-
-#[inline(never)]
-extern "C" fn succeed_slow(
-    breaker: &Breaker,
-    stamp: Stamp,
-    started: Moment,
-    waiting_since: Moment,
-    is_business_error: bool,
-) {
-    if !breaker.engine.succeed(Ticket { stamp, started, waiting_since }, is_business_error) {
-        let ending = if is_business_error {
-            Ending::BusinessError
-        } else {
-            Ending::Finished(Outcome::Success)
-        };
-        finish_slow(breaker, stamp, started, waiting_since, ending);
-    }
-}
-
-#[inline(never)]
-extern "C" fn finish_slow(
-    breaker: &Breaker,
-    stamp: Stamp,
-    started: Moment,
-    waiting_since: Moment,
-    ending: Ending,
-) {
-    let ticket = Ticket { stamp, started, waiting_since };
-    if !(ending.is_failure() && breaker.engine.fail_in_shadow(ticket)) {
-        report(breaker, ticket, ending, None);
-    }
-}
-
-#[inline(never)]
-extern "C" fn abandon(
-    breaker: &Breaker,
-    stamp: Stamp,
-    started: Moment,
-    waiting_since: Moment,
-    progress: Progress,
-) {
-    report(breaker, Ticket { stamp, started, waiting_since }, progress.ending(), None);
-}
-
-#[inline(never)]
-fn report(breaker: &Breaker, ticket: Ticket, ending: Ending, text: Option<Arc<str>>) {
-    if ticket.stamp.is(Role::Inner) {
-        return;
-    }
-    // The slot goes back first, so that a slow listener cannot keep it.
-    breaker.engine.give_back_slot(ticket.stamp);
-    breaker.step(Access::Call, |machine| machine.finish(ticket, ending, text));
-}

@@ -12,21 +12,21 @@ impl<B: Holder> Call<B> {
 
     /// The call is waiting for its client. A probe gives up its slot meanwhile.
     pub(crate) fn pause(&mut self) {
-        if self.is_probe() && self.ticket.waiting_since != Moment::NEVER {
-            self.ticket = self.step(Machine::pause_probe);
+        if self.is_probe() && self.nest.ticket.waiting_since != Moment::NEVER {
+            self.nest.ticket = self.step(Machine::pause_probe);
         }
     }
 
     /// The client has gone on, and the call's clocks start again.
     pub(crate) fn resume(&mut self) {
         if self.is_probe() {
-            self.ticket = self.step(Machine::resume_probe);
+            self.nest.ticket = self.step(Machine::resume_probe);
         }
         self.restart_clocks();
     }
 
     #[inline]
     pub(crate) fn restart_clocks(&mut self) {
-        self.sandbox_copy.or(&self.breaker).engine.restart_clocks(&mut self.ticket);
+        self.sandbox_copy.or(&self.breaker).engine.restart_clocks(&mut self.nest.ticket);
     }
 }

@@ -34,7 +34,7 @@ impl<B: Holder> Ongoing<B> {
 
     fn note_answer(&mut self) {
         self.has_answered = true;
-        self.call.take_if(|call| !call.detach());
+        self.call.iter_mut().for_each(Call::detach);
     }
 
     #[inline(always)]
@@ -57,10 +57,11 @@ impl<B: Holder> Ongoing<B> {
 
     /// A probe passes at its first good item, since a stream may never end.
     fn first_good_item(&mut self) {
-        match self.call.as_ref().is_some_and(Call::is_probe) {
-            true => self.finish(Ending::Finished(Outcome::Success)),
-            false => self.note_answer(),
+        match &mut self.call {
+            Some(probe) if probe.is_probe() => probe.pass(),
+            _ => self.note_answer(),
         }
+        self.has_answered = true;
     }
 
     pub(crate) fn finish(&mut self, ending: Ending) {
@@ -83,7 +84,7 @@ impl<B: Holder> Ongoing<B> {
 impl<B: Holder> Drop for Ongoing<B> {
     fn drop(&mut self) {
         if self.has_answered && self.call.as_ref().is_some_and(|call| !call.has_panicked()) {
-            self.finish(Ending::Finished(Outcome::Success));
+            self.finish(Ending::Left);
         }
     }
 }

@@ -18,7 +18,7 @@ impl Config {
 
     /// Starts from this config.
     pub fn to_builder(&self) -> ConfigBuilder {
-        ConfigBuilder(Ok(self.detached()))
+        ConfigBuilder(Ok(self.clone()))
     }
 }
 

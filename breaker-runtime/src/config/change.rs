@@ -1,7 +1,7 @@
 //! Options as users would type them, and how two configs differ.
 
 use super::range::{Kind, Packed, Setting};
-use super::{Config, Opt};
+use super::{Config, Nanos, Opt};
 use std::{fmt, time::Duration};
 
 /// One option's old and new value, in [`Reason::Reconfigured`](crate::Reason::Reconfigured).
@@ -13,6 +13,11 @@ pub struct OptionChange {
 }
 
 impl OptionChange {
+    pub(crate) fn of_timeout(before: Option<Nanos>, after: Option<Nanos>) -> Self {
+        let pack = |it: Option<Nanos>| it.map_or(Packed::NONE, |it| Packed::some(Setting::On(it)));
+        Self { option: Opt::timeout, before: pack(before), after: pack(after) }
+    }
+
     /// The option, such as `"threshold"`.
     pub fn option(&self) -> &'static str {
         self.option.name()
@@ -50,7 +55,7 @@ impl Config {
             let (before, after) = (self.given[option as usize], new.given[option as usize]);
             (before != after).then_some(OptionChange { option, before, after })
         };
-        Opt::SETTABLE.iter().filter_map(change)
+        Opt::OF_BREAKER.iter().filter_map(change)
     }
 }
 

@@ -1,15 +1,21 @@
 //! The rules that concern several options at once.
 
 use super::range::Setting;
-use super::{Config, ConfigError, Opt};
-
-pub(crate) const SLOW_CALL_NOT_UNDER_TIMEOUT: &str =
-    "`slow_call` has no effect unless it is shorter than `timeout`";
+use super::{Config, ConfigError, Nanos, Opt};
 
 impl Config {
     /// Passes the config on, or gives the first of its conflicts.
     pub(crate) fn without_conflicts(self) -> Result<Self, ConfigError> {
         Opt::OF_BREAKER.iter().find_map(|&option| self.conflict(option)).map_or(Ok(self), Err)
+    }
+
+    /// Checks it against the `timeout` of its calls.
+    pub(crate) const fn check_timeout(&self, timeout: Nanos) -> Result<(), ConfigError> {
+        let sentence = "`slow_call` has no effect unless it is shorter than `timeout`";
+        match self.given(Opt::slow_call) {
+            Some(slow) if slow >= timeout => Err(ConfigError { option: Opt::slow_call, sentence }),
+            _ => Ok(()),
+        }
     }
 
     /// Why `option` conflicts with the others or could have no effect beside them, if it does.
@@ -37,13 +43,6 @@ impl Config {
                     && self.amount(option) > self.amount(Opt::window_calls) =>
             {
                 "`min_calls` is more than the window holds; raise `window_calls` (100 by default)"
-            }
-            Opt::slow_call
-                if is_on
-                    && self.has(Opt::timeout)
-                    && self.amount(option) >= self.amount(Opt::timeout) =>
-            {
-                SLOW_CALL_NOT_UNDER_TIMEOUT
             }
             Opt::slow_rate if is_on && !self.has(Opt::slow_call) => {
                 "`slow_rate` has no effect until a call can be slow; add `slow_call = \"2s\"`"

@@ -23,7 +23,7 @@ impl Config {
         &self,
         declared: &Self,
     ) -> impl Iterator<Item = (&'static str, String, Origin)> {
-        Opt::SETTABLE.iter().filter_map(|&option| {
+        Opt::OF_BREAKER.iter().filter_map(|&option| {
             Some((
                 option.name(),
                 option.show(self.effective(option)?),
@@ -46,7 +46,6 @@ impl Config {
             | (Opt::window, Some(WindowSize::Time(size))) => Some(Setting::On(size)),
             (Opt::min_calls, Some(_)) => Some(Setting::On(resolved.min_calls)),
             (Opt::window_calls | Opt::window | Opt::min_calls, _) => None,
-            (Opt::timeout, _) => resolved.timeout.map(Setting::On),
             _ => Some(self.setting(option)),
         }
     }

@@ -9,10 +9,6 @@ impl Config {
     /// An override cannot unset an option. So an option that the overrides make useless is dropped,
     /// and so is the other kind of window. Any other conflict is an error.
     pub(crate) fn overridden(mut self, overrides: &Self) -> Result<Self, ConfigError> {
-        if overrides.gives(Opt::timeout) && self.has_no_timeout {
-            let sentence = "`timeout` can only replace one that the function declares";
-            return Err(ConfigError { option: Opt::timeout, sentence });
-        }
         for option in overrides.options() {
             self.copy(option, overrides);
             self.overridden |= option.bit();
@@ -54,7 +50,7 @@ impl Config {
     /// Undoes [`filled_from`](Self::filled_from).
     pub(crate) fn unfilled(mut self) -> Self {
         let filled = self.filled;
-        for &option in Opt::SETTABLE.iter().filter(|&&option| filled & option.bit() != 0) {
+        for &option in Opt::OF_BREAKER.iter().filter(|&&option| filled & option.bit() != 0) {
             self.copy(option, &Self::DEFAULT);
         }
         self
@@ -81,7 +77,7 @@ impl Config {
     }
 
     pub(crate) fn options(&self) -> impl Iterator<Item = Opt> {
-        Opt::SETTABLE.iter().copied().filter(|&option| self.gives(option))
+        Opt::OF_BREAKER.iter().copied().filter(|&option| self.gives(option))
     }
 
     pub(crate) fn copy(&mut self, option: Opt, from: &Self) {

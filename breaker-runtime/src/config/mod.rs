@@ -15,7 +15,6 @@ use std::{error::Error, fmt};
 
 pub use builder::ConfigBuilder;
 pub use change::OptionChange;
-pub(crate) use conflict::SLOW_CALL_NOT_UNDER_TIMEOUT;
 pub(crate) use in_force::Origin;
 pub(crate) use rules::{Amount, Rules, WindowSize};
 pub use table::Opt;
@@ -38,31 +37,16 @@ pub use value::{Count, Span, Value};
 #[derive(Clone)]
 pub struct Config {
     /// Only what was given is kept, since some defaults depend on other options.
-    given: [Packed; Opt::SETTABLE.len()],
+    given: [Packed; Opt::OF_BREAKER.len()],
     /// A bit for each option that came from the `default` section of settings.
     filled: u32,
     /// The same for the other sections.
     overridden: u32,
-    /// It was declared on a function without `timeout`, so there is none to replace.
-    has_no_timeout: bool,
 }
 
 impl Config {
-    pub(crate) const DEFAULT: Self = Self {
-        given: [Packed::NONE; Opt::SETTABLE.len()],
-        filled: 0,
-        overridden: 0,
-        has_no_timeout: false,
-    };
-
-    pub(crate) const fn without_timeout(self) -> Self {
-        Self { has_no_timeout: true, ..self }
-    }
-
-    /// The same options, apart from the function that declared them.
-    pub(crate) fn detached(&self) -> Self {
-        Self { has_no_timeout: false, ..self.clone() }
-    }
+    pub(crate) const DEFAULT: Self =
+        Self { given: [Packed::NONE; Opt::OF_BREAKER.len()], filled: 0, overridden: 0 };
 
     /// Gives an option a value, if that value is good on its own.
     pub(crate) const fn set(&mut self, option: Opt, value: Value) -> Result<(), ConfigError> {

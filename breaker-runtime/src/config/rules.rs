@@ -66,8 +66,6 @@ pub(crate) struct Resolved {
     pub(crate) ramp_up: Option<Nanos>,
     pub(crate) max_in_flight: Option<Amount>,
     pub(crate) shadow: bool,
-    /// What replaces the `timeout` that a call declares.
-    pub(crate) timeout: Option<Nanos>,
 }
 
 impl Config {
@@ -117,7 +115,6 @@ impl Config {
             ramp_up: unless_off(Opt::ramp_up),
             max_in_flight: learnable(Opt::max_in_flight),
             shadow: self.amount(Opt::shadow) == 1,
-            timeout: self.given(Opt::timeout),
         }
     }
 }

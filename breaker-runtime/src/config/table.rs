@@ -74,8 +74,6 @@ macro_rules! options {
             pub const ALL: &[Self] = &[$(Self::$name,)* $(Self::$call_name,)*];
             /// The options that the builder takes.
             pub const OF_BREAKER: &[Self] = &[$(Self::$name),*];
-            /// Those, and the one of a call that settings can replace. It is the next in the table.
-            pub(crate) const SETTABLE: &[Self] = &[$(Self::$name,)* Self::timeout];
         }
 
         impl ConfigBuilder {$(

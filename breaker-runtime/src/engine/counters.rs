@@ -4,9 +4,9 @@
 //! paused between reading the gate and counting, while the breaker opens and closes again. The stamp
 //! keeps that late success from acting on the new period.
 
-use super::tallies::{Tallies, TalliesSeen, Tally};
+use super::sums::{Adder, Sums, Values};
 use super::thread_index::{self, INDICES};
-use crate::machine::{Machine, Stamp};
+use crate::machine::{Machine, Role, Stamp};
 use crate::sync::{AtomicU64, const_unless_loom};
 use once_cell::race::OnceBox;
 use std::{mem::replace, sync::atomic::Ordering::Relaxed};
@@ -15,28 +15,28 @@ use std::{mem::replace, sync::atomic::Ordering::Relaxed};
 // It takes two cache lines, since x86 fetches them in pairs.
 #[repr(C, align(128))]
 struct ThreadCounters {
-    /// Changed only under the lock, just after a fold.
+    /// A plain stamp. It is changed only under the lock, just after a fold.
     stamp: AtomicU64,
     successes: AtomicU64,
-    tallies: Tallies,
+    sums: Sums,
 }
 
 /// The counts as of the last fold. They are kept under the lock.
 #[derive(Debug, Default)]
-pub(super) struct LastSeen {
-    threads: Vec<ThreadSeen>,
-    shared_tallies: TalliesSeen,
+pub(super) struct Folded {
+    threads: Vec<FoldedThread>,
+    shared_sums: Values,
 }
 
 #[derive(Debug, Default)]
-struct ThreadSeen {
-    tallies: TalliesSeen,
+struct FoldedThread {
     index: u8,
     successes: u64,
+    sums: Values,
 }
 
-/// The shared counter of successes is one word: a count in this many low bits, and as much of the
-/// stamp as fits above it. When the count is full, one call takes the slow path, which empties it.
+/// The shared counter of successes is one word: a count in this many low bits, and the period above
+/// it. When the count is full, one call takes a step, which empties it.
 const COUNT_BITS: u32 = 16;
 const COUNT_MASK: u64 = (1 << COUNT_BITS) - 1;
 
@@ -44,12 +44,12 @@ const COUNT_MASK: u64 = (1 << COUNT_BITS) - 1;
 // before it, mostly share a cache line.
 #[repr(C)]
 pub(super) struct Counters {
-    /// This and `shared_tallies` serve the threads that have no counters of their own.
+    /// This and `shared_sums` serve the threads that have no counters of their own.
     shared_successes: AtomicU64,
     by_thread: OnceBox<[OnceBox<ThreadCounters>; INDICES]>,
     /// Whether a thread may have counters of its own.
     per_thread: bool,
-    shared_tallies: Tallies,
+    shared_sums: Sums,
 }
 
 impl Counters {
@@ -57,7 +57,7 @@ impl Counters {
         pub(super) fn new(per_thread: bool) -> Self {
             Self {
                 shared_successes: AtomicU64::new(0),
-                shared_tallies: Tallies::new(),
+                shared_sums: Sums::new(),
                 by_thread: OnceBox::new(),
                 per_thread,
             }
@@ -66,99 +66,99 @@ impl Counters {
 
     /// Counts in this thread's own counters, if it has them and they carry this stamp.
     #[inline(always)]
-    pub(super) fn count_own_success(&self, stamp: Stamp) -> Option<Tally<'_>> {
-        let own = self
-            .of_thread(thread_index::current())
-            .filter(|it| it.stamp.load(Relaxed) == stamp.0)?;
+    pub(super) fn count_own_success(&self, stamp: Stamp) -> Option<Adder<'_>> {
+        let own = self.own().filter(|it| it.stamp.load(Relaxed) == stamp.0)?;
         own.successes.store(own.successes.load(Relaxed).wrapping_add(1), Relaxed);
-        Some(Tally { tallies: &own.tallies, is_own: true })
+        Some(Adder { sums: &own.sums, is_own: true })
     }
 
-    /// Gives the tally beside the counter that it used, or `None` if the call must take a step.
+    /// Gives the sums beside the counter that it used, or `None` if the call must take a step.
     #[inline(always)]
-    pub(super) fn count_success(&self, stamp: Stamp) -> Option<Tally<'_>> {
+    pub(super) fn count_success(&self, period: u64) -> Option<Adder<'_>> {
         let add = |word: u64| {
             let has_room = word & COUNT_MASK != COUNT_MASK;
-            (has_room && word & !COUNT_MASK == stamp.0 << COUNT_BITS).then(|| word + 1)
+            (has_room && word >> COUNT_BITS == period).then(|| word + 1)
         };
-        self.count_own_success(stamp).or_else(|| {
-            let shared = self.shared_unless_due_its_own()?;
+        self.count_own_success(Stamp::new(period, Role::Ordinary)).or_else(|| {
+            let shared = self.own_index().is_none().then(|| self.shared_adder())?;
             self.shared_successes.fetch_update(Relaxed, Relaxed, add).ok().map(|_| shared)
         })
     }
 
-    /// `None` if this thread could have its own, and must take a step to get it.
+    /// `None` if this thread could have counters of its own, and must take a step to get them.
     #[inline(always)]
-    pub(super) fn tally(&self) -> Option<Tally<'_>> {
-        self.own_tally().or_else(|| self.shared_unless_due_its_own())
+    pub(super) fn adder_if_registered(&self) -> Option<Adder<'_>> {
+        let adder = self.adder();
+        (adder.is_own || self.own_index().is_none()).then_some(adder)
     }
 
     #[inline(always)]
-    pub(super) fn any_tally(&self) -> Tally<'_> {
-        self.own_tally().unwrap_or(Tally { tallies: &self.shared_tallies, is_own: false })
+    pub(super) fn adder(&self) -> Adder<'_> {
+        self.own().map_or(self.shared_adder(), |own| Adder { sums: &own.sums, is_own: true })
     }
 
     #[inline(always)]
-    fn own_tally(&self) -> Option<Tally<'_>> {
-        self.of_thread(thread_index::current())
-            .map(|own| Tally { tallies: &own.tallies, is_own: true })
-    }
-
-    #[inline(always)]
-    fn shared_unless_due_its_own(&self) -> Option<Tally<'_>> {
-        self.own_index().is_none().then_some(Tally { tallies: &self.shared_tallies, is_own: false })
+    fn shared_adder(&self) -> Adder<'_> {
+        Adder { sums: &self.shared_sums, is_own: false }
     }
 
     /// Hands the machine everything counted since the last fold.
     #[inline]
-    pub(super) fn fold(&self, last_seen: &mut LastSeen, machine: &mut Machine) {
-        // This is read first, since recording the successes may itself end the period.
-        let shared_stamp = machine.ordinary_stamp();
+    pub(super) fn fold(&self, folded: &mut Folded, machine: &mut Machine) {
         if self.shared_successes.load(Relaxed) & COUNT_MASK != 0 {
             let word = self.shared_successes.fetch_and(!COUNT_MASK, Relaxed);
-            machine.record_deferred(shared_stamp, word & COUNT_MASK);
+            machine.record_successes(word >> COUNT_BITS, word & COUNT_MASK);
         }
-        self.shared_tallies.fold(&mut last_seen.shared_tallies, machine);
-        for seen in &mut last_seen.threads {
-            let Some(own) = self.of_thread(seen.index) else { continue };
+        if let Some(batch) = self.shared_sums.take_batch(&mut folded.shared_sums) {
+            machine.record_batch(batch);
+        }
+        for thread in &mut folded.threads {
+            let Some(own) = self.of_thread(thread.index) else { continue };
             let (stamp, successes) = (Stamp(own.stamp.load(Relaxed)), own.successes.load(Relaxed));
-            machine.record_deferred(
-                stamp,
-                successes.wrapping_sub(replace(&mut seen.successes, successes)),
-            );
-            own.tallies.fold(&mut seen.tallies, machine);
+            let growth = successes.wrapping_sub(replace(&mut thread.successes, successes));
+            machine.record_successes(stamp.period(), growth);
+            if let Some(batch) = own.sums.take_batch(&mut thread.sums) {
+                machine.record_batch(batch);
+            }
         }
     }
 
-    /// Puts the shared counter under the machine's current stamp, at the end of each step.
+    /// Puts the shared counter under the machine's current period, at the end of each step.
     #[inline]
     pub(super) fn restamp_shared(&self, machine: &mut Machine) {
-        let empty = machine.ordinary_stamp().0 << COUNT_BITS;
-        if self.shared_successes.load(Relaxed) & !COUNT_MASK != empty {
+        if self.shared_successes.load(Relaxed) >> COUNT_BITS != machine.period() {
             // What was counted during this step belongs to the period that the step ended.
-            machine.totals.successes += self.shared_successes.swap(empty, Relaxed) & COUNT_MASK;
+            let word = self.shared_successes.swap(machine.period() << COUNT_BITS, Relaxed);
+            machine.record_successes(word >> COUNT_BITS, word & COUNT_MASK);
         }
     }
 
-    /// Gives this thread its own counters, with `stamp`. Call it under the lock, after a fold.
+    /// Gives this thread its own counters, for `period`. Call it under the lock, after a fold.
     #[inline]
-    pub(super) fn register(&self, last_seen: &mut LastSeen, stamp: Stamp) {
+    pub(super) fn register(&self, folded: &mut Folded, period: u64) {
         let Some(index) = self.own_index() else { return };
         let by_thread =
             self.by_thread.get_or_init(|| Box::new([const { OnceBox::new() }; INDICES]));
         let own = by_thread[usize::from(index)].get_or_init(|| {
-            last_seen.threads.push(ThreadSeen { index, ..ThreadSeen::default() });
+            folded.threads.push(FoldedThread { index, ..FoldedThread::default() });
             let zero = || AtomicU64::new(0);
-            Box::new(ThreadCounters { stamp: zero(), successes: zero(), tallies: Tallies::new() })
+            Box::new(ThreadCounters { stamp: zero(), successes: zero(), sums: Sums::new() })
         });
+        let stamp = Stamp::new(period, Role::Ordinary);
         if own.stamp.load(Relaxed) != stamp.0 {
             own.stamp.store(stamp.0, Relaxed);
         }
     }
 
+    /// The index at which this thread has its own counters, or would have them.
     #[inline]
     fn own_index(&self) -> Option<u8> {
         if self.per_thread { thread_index::claim() } else { None }
+    }
+
+    #[inline(always)]
+    fn own(&self) -> Option<&ThreadCounters> {
+        self.of_thread(thread_index::current())
     }
 
     #[inline(always)]

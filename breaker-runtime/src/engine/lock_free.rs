@@ -1,86 +1,46 @@
 //! What a call can do without the lock. Where a method says that it could not, the call takes a step.
+//!
+//! Nothing here decides. It does what the gate says, and counts.
 
-use super::tallies::{Count, Tally};
-use super::{Engine, gate::Word};
-use crate::config::Nanos;
-use crate::machine::{Moment, Refusal, Role, Stamp, State, Ticket, Within};
-use std::time::Duration;
+use super::Engine;
+use super::sums::{Adder, Sum};
+use crate::machine::{Ending, Moment, Nest, Refusal, Role, Stamp, Ticket, Within};
 
 impl Engine {
-    /// Admits a call, if that takes no clock either.
+    /// Admits a call, if that takes no clock and no slot.
     #[inline(always)]
-    pub(crate) fn admit_untimed(&self) -> Option<Ticket> {
-        self.gate.read().untimed_ticket()
-    }
-
-    /// Counts a call that arrives while the breaker is open. Under `shadow` it runs all the same.
-    #[inline(always)]
-    pub(crate) fn turn_away_if_open(&self) -> Option<Result<Ticket, Refusal>> {
-        let word = self.gate.read();
-        let (refusal, tally) =
-            (self.gate.refusal(word, &self.environment)?, self.counters.tally()?);
-        if word.is_open_in_shadow() {
-            tally.add(Count::ShadowAdmitted, 1);
-            return Some(Ok(Ticket::untimed(shadow_stamp())));
-        }
-        tally.add(Count::Rejected, 1);
-        Some(Err(refusal))
-    }
-
-    /// Every other decision that needs no lock.
-    #[inline(always)]
-    pub(crate) fn admit(&self, within: impl Fn() -> Within) -> Option<Result<Ticket, Refusal>> {
-        let (word, tally) = (self.gate.read(), self.counters.tally()?);
-        let Some(stamp) = word.stamp() else {
-            let (state, until) = word.rare_refusal()?;
-            if state == State::HalfOpen && within() == Within::Trial {
-                return None;
-            }
-            self.environment.coarse_now_if_before(until)?;
-            return Some(self.turn_away(Refusal::by_state(state, 0), tally));
-        };
-        let mut role = Role::Ordinary;
-        if let Some(slope) = self.gate.ramp(word) {
-            let now = self.environment.coarse_now_if_before(slope.until)?;
-            if !slope.is_level() {
-                if within() == Within::Trial {
-                    return None;
-                }
-                if !tally.spend_credit(|credit| slope.admits(credit, now)) {
-                    return Some(self.turn_away(Refusal::by_state(State::RampingUp, 0), tally));
-                }
-                role = Role::Ramp;
-            }
-        }
-        let mut ticket = self.ticket(stamp.in_role(role), word.is_timed());
-        if let Some(limit) = self.gate.limit(word).filter(|_| within() == Within::Nothing) {
-            if limit.review.is_some_and(|due| ticket.started >= due) {
-                return None;
-            }
-            if !self.slots.try_take(limit.slots) {
-                let state = if role == Role::Ramp { State::RampingUp } else { State::Closed };
-                return Some(self.turn_away(Refusal::by_limit(state), tally));
-            }
-            ticket = ticket.with_slot(true);
-        }
-        Some(Ok(count_in_flight(ticket, tally)))
-    }
-
-    /// Counts a call that is not admitted. Under `shadow` it runs all the same.
-    #[inline(always)]
-    fn turn_away(&self, refusal: Refusal, tally: Tally<'_>) -> Result<Ticket, Refusal> {
-        if !self.gate.is_shadow() || refusal.state == State::ForcedOpen {
-            tally.add(Count::Rejected, 1);
-            return Err(refusal);
-        }
-        tally.add(Count::ShadowAdmitted, 1);
-        let ticket = self.ticket(shadow_stamp(), self.gate.slow_call() != Nanos::MAX);
-        Ok(count_in_flight(ticket, tally))
+    pub(crate) fn admit_plain(&self) -> Option<Ticket> {
+        let stamp = self.gate.word().without(Stamp::EXPIRES);
+        let never = Moment::NEVER;
+        stamp.is_plain().then_some(Ticket { stamp, started: never, waiting_since: never })
     }
 
     #[inline(always)]
-    fn ticket(&self, stamp: Stamp, is_timed: bool) -> Ticket {
-        if is_timed { Ticket::timed(stamp, self.environment.now()) } else { Ticket::untimed(stamp) }
+    pub(crate) fn admit(&self, within: Within) -> Option<Ticket> {
+        let stamp = self.gate.stamp()?.without(Stamp::EXPIRES);
+        if within == Within::Call {
+            return Some(Ticket::new(stamp.for_inner_call(), || self.environment.now()));
+        }
+        let ticket = Ticket::new(stamp.within(within), || self.environment.now());
+        let (limit, adder) = (self.gate.limit(), self.counters.adder_if_registered()?);
+        if ticket.is_observed() && ticket.started >= limit.review {
+            return None;
+        }
+        if ticket.stamp.has(Stamp::HOLDS_SLOT) && !self.slots.try_take(limit.slots) {
+            return None;
+        }
+        if ticket.is_in_flight() {
+            adder.add(Sum::InFlight, 1);
+        }
+        Some(ticket)
+    }
+
+    #[inline(always)]
+    pub(crate) fn refuse(&self) -> Option<Refusal> {
+        let refusing = self.gate.refusing()?;
+        let now = self.environment.coarse_now_if_before(refusing.until)?;
+        self.counters.adder_if_registered()?.add(Sum::Rejected, 1);
+        Some(refusing.refusal(now))
     }
 
     /// See [`Machine::admit`](crate::machine::Machine::admit).
@@ -88,9 +48,12 @@ impl Engine {
         self.slots.try_take(limit)
     }
 
+    /// Gives back the slot of `ticket`, unless `rest` is the ticket with which the call goes on, and
+    /// that keeps the slot.
     #[inline(always)]
-    pub(crate) fn give_back_slot(&self, stamp: Stamp) {
-        if stamp.holds_slot() {
+    pub(crate) fn give_back_slot(&self, ticket: Ticket, rest: Option<Ticket>) {
+        let holds_slot = |it: Ticket| it.stamp.has(Stamp::HOLDS_SLOT);
+        if holds_slot(ticket) && !rest.is_some_and(holds_slot) {
             self.slots.give_back();
         }
     }
@@ -98,10 +61,11 @@ impl Engine {
     /// Notes that a call has returned `Pending` for the first time.
     #[inline(always)]
     pub(crate) fn begin_waiting(&self, ticket: &mut Ticket) {
-        if ticket.started == Moment::NEVER {
-            self.counters.any_tally().add_in_flight(1);
-        }
+        let was_in_flight = ticket.is_in_flight();
         ticket.begin_waiting(self.wait_clock());
+        if ticket.is_in_flight() && !was_in_flight {
+            self.counters.adder().add(Sum::InFlight, 1);
+        }
     }
 
     /// Forgets the time that a call has taken so far. A probe's start is the machine's to change.
@@ -126,120 +90,86 @@ impl Engine {
 
     #[inline(always)]
     pub(crate) fn count_fallback(&self) {
-        self.counters.any_tally().add(Count::Fallbacks, 1);
+        self.counters.adder().add(Sum::Fallbacks, 1);
     }
 
-    /// Counts a success, if that takes no clock and no shared write either.
+    /// Counts the success of a call whose stamp has no flags, if that takes no clock and no shared
+    /// write either.
     #[inline(always)]
-    pub(crate) fn succeed_untimed(&self, stamp: Stamp) -> bool {
-        self.gate.read().is_exactly(stamp) && self.counters.count_own_success(stamp).is_some()
+    pub(crate) fn count_plain_success(&self, stamp: Stamp) -> bool {
+        self.gate.word() == stamp && self.counters.count_own_success(stamp).is_some()
     }
 
-    /// The same under a time window, for a key, or under `shadow`, if the call was not timed.
+    /// Counts a call that has ended well, in any of the ways that [`Ending::is_success`] covers.
     #[inline(always)]
-    pub(crate) fn succeed_unflagged(&self, stamp: Stamp) -> bool {
-        if stamp == shadow_stamp() {
-            self.end_in_shadow(Ticket::untimed(stamp), Count::ShadowSuccesses);
-            return true;
-        }
-        let word = self.gate.read();
-        word.is_exactly_but_for_expiry(stamp)
-            && self.gate.is_unexpired(word, &self.environment)
-            && self.counters.count_success(stamp).is_some()
-    }
-
-    /// Counts a success that is of the current period, not slow, and within the window's bucket.
-    /// One that is a business error is never slow, and teaches no latency.
-    #[inline(always)]
-    pub(crate) fn succeed(&self, ticket: Ticket, is_business_error: bool) -> bool {
-        let took = (!is_business_error).then(|| self.time(ticket)).flatten();
-        // A call that began before `slow_call` was given cannot be slow.
-        let is_slow = |(_, took)| ticket.started != Moment::NEVER && took > self.gate.slow_call();
-        if took.is_some_and(is_slow) {
+    pub(crate) fn count_success(&self, ticket: Ticket, ending: Ending) -> bool {
+        if !self.may_count(ticket) {
             return false;
         }
-        if ticket.stamp.is(Role::Shadow) {
-            self.end_in_shadow(ticket, Count::ShadowSuccesses);
-            return true;
-        }
-        let (word, stamp) = (self.gate.read(), ticket.stamp.in_role(Role::Ordinary));
-        if !(is_counted_under(word, ticket) && self.gate.is_unexpired(word, &self.environment)) {
-            return false;
-        }
-        let Some(tally) = self.counters.count_success(stamp) else { return false };
-        tally.end_timed(ticket, took);
-        self.give_back_slot(ticket.stamp);
+        let Some(adder) = self.counters.count_success(ticket.stamp.period()) else { return false };
+        self.stop_timing(ticket, adder, ending == Ending::SUCCESS);
+        self.give_back_slot(ticket, None);
         true
     }
 
-    /// Counts the error of a call that ran only because of `shadow`.
-    #[inline(always)]
-    pub(crate) fn fail_in_shadow(&self, ticket: Ticket) -> bool {
-        let is_shadow = ticket.stamp.is(Role::Shadow);
-        if is_shadow {
-            self.end_in_shadow(ticket, Count::ShadowErrors);
+    /// Counts the answer to a call that goes on as a stream.
+    #[inline]
+    pub(crate) fn count_answer(&self, ticket: Ticket) -> bool {
+        let may_count = self.may_count(ticket);
+        if may_count {
+            let adder = self.counters.adder();
+            adder.add(Sum::Answers, 1);
+            self.stop_timing(ticket, adder, true);
         }
-        is_shadow
+        may_count
     }
 
-    #[inline(always)]
-    fn end_in_shadow(&self, ticket: Ticket, count: Count) {
-        let tally = self.counters.any_tally();
-        tally.add(count, 1);
-        tally.end_timed(ticket, None);
-    }
-
-    /// A timed call has had its answer, and is no longer in flight.
+    /// Whether the success of an inner call leaves everything as it is.
     #[inline]
-    pub(crate) fn stop_timing(&self, ticket: Ticket, teaches_latency: bool) {
-        let took = teaches_latency.then(|| self.time(ticket)).flatten();
-        self.counters.any_tally().end_timed(ticket, took);
+    pub(crate) fn may_pass_over(&self, inner: Ticket, nest: &Nest) -> bool {
+        self.environment.has_fast_path()
+            && self.is_quick(inner)
+            && !nest.has_gone_on(self.environment.coarse_now())
     }
 
-    /// The time now, and how long a timed call has taken.
+    /// Whether the gate's word covers this call's success.
     #[inline(always)]
-    fn time(&self, ticket: Ticket) -> Option<(Moment, Nanos)> {
+    fn may_count(&self, ticket: Ticket) -> bool {
+        let Some(word) = self.gate.stamp() else { return false };
+        let is_unexpired = || self.environment.coarse_now_if_before(self.gate.expiry()).is_some();
+        ticket.stamp.is(Role::Ordinary)
+            && ticket.stamp.period() == word.period()
+            && (!word.has(Stamp::EXPIRES) || is_unexpired())
+            && self.is_quick(ticket)
+    }
+
+    #[inline(always)]
+    fn is_quick(&self, ticket: Ticket) -> bool {
+        !ticket.stamp.has(Stamp::TIMED)
+            || self.gate.slow_call() == u64::MAX
+            || self.environment.now().since(ticket.started) <= self.gate.slow_call()
+    }
+
+    #[inline(always)]
+    fn stop_timing(&self, ticket: Ticket, adder: Adder<'_>, teaches_latency: bool) {
+        let Some(since) = ticket.latency_from() else { return };
+        if !teaches_latency {
+            return adder.add(Sum::InFlight, -1);
+        }
         // Both ends are read from the same clock, so that its lag cancels out.
-        let (since, now) = match (ticket.started, ticket.waiting_since) {
-            (Moment::NEVER, Moment::NEVER) => return None,
-            (Moment::NEVER, since) => (since, self.wait_clock()),
-            (since, _) => (since, self.environment.now()),
-        };
-        Some((now, now.since(since)))
-    }
-
-    pub(crate) fn is_of_this_period(&self, ticket: Ticket) -> bool {
-        is_counted_under(self.gate.read(), ticket)
-    }
-
-    #[inline]
-    pub(crate) fn replaced_timeout(&self) -> Option<Duration> {
-        self.gate.timeout().map(Duration::from_nanos)
+        let now = if ticket.is_observed() { self.environment.now() } else { self.wait_clock() };
+        adder.add_latency(now, now.since(since));
     }
 
     /// Whether the gate admits calls.
     #[inline]
     pub(crate) fn is_healthy(&self) -> bool {
-        self.gate.read().stamp().is_some()
+        self.gate.stamp().is_some()
     }
-}
 
-/// A call that runs only because of `shadow` decides nothing, so its period does not matter.
-#[inline(always)]
-fn shadow_stamp() -> Stamp {
-    Stamp::new(0, Role::Shadow)
-}
-
-#[inline(always)]
-fn is_counted_under(word: Word, ticket: Ticket) -> bool {
-    (ticket.stamp.is(Role::Ordinary) || ticket.stamp.is(Role::Ramp))
-        && word.stamp() == Some(ticket.stamp.in_role(Role::Ordinary))
-}
-
-#[inline(always)]
-fn count_in_flight(ticket: Ticket, tally: Tally<'_>) -> Ticket {
-    if ticket.started != Moment::NEVER {
-        tally.add_in_flight(1);
+    /// Whether there are events that no thread is delivering.
+    #[inline(always)]
+    pub(crate) fn is_behind(&self) -> bool {
+        self.gate.is_behind()
     }
-    ticket
 }

@@ -11,19 +11,18 @@ mod delivery;
 mod gate;
 mod lock_free;
 mod slots;
-mod tallies;
+mod sums;
 mod thread_index;
 
 use crate::config::{Config, Rules};
 use crate::environment::Environment;
 use crate::machine::{FastPath, Force, Machine};
 use crate::sync::{Mutex, const_unless_loom, unpoisoned};
-use counters::{Counters, LastSeen};
+use counters::{Counters, Folded};
 pub(crate) use delivery::Pending;
 use gate::Gate;
 use slots::Slots;
 use std::sync::Arc;
-pub(crate) use thread_index::current as thread_index;
 
 // The order is fixed so that `config` lies between the gate, which every call reads, and the lock,
 // which every step writes. On one cache line, they made calls 25% slower where 1 in 64 failed on
@@ -42,7 +41,7 @@ pub(crate) struct Engine {
 
 struct Core {
     machine: Machine,
-    last_seen: LastSeen,
+    folded: Folded,
     /// Whether some thread is telling listeners.
     delivering: bool,
 }
@@ -50,12 +49,11 @@ struct Core {
 impl Core {
     /// Changes that nobody is delivering send every call to the machine, so that one of them will.
     #[inline]
-    fn publish(&self, gate: &Gate) {
+    fn publish(&self, engine: &Engine) {
         let is_behind = !self.delivering && !self.machine.outbox.is_empty();
-        gate.publish(
-            self.machine.rules(),
-            if is_behind { FastPath::None } else { self.machine.fast_path() },
-        );
+        let has_fast_path = engine.environment.has_fast_path();
+        let fast_path = || if has_fast_path { self.machine.fast_path() } else { FastPath::Ask };
+        engine.gate.publish(self.machine.rules(), (!is_behind).then(fast_path));
     }
 }
 
@@ -83,20 +81,20 @@ impl Engine {
     ) -> (T, Option<Pending>) {
         let now = self.environment.now();
         self.locked(|core| {
-            let Core { machine, last_seen, .. } = core;
+            let Core { machine, folded, .. } = core;
             let changes_before = machine.outbox.pushed();
             // The counted calls ended before the window moved on, so they go in before time does.
-            self.counters.fold(last_seen, machine);
+            self.counters.fold(folded, machine);
             self.slots.fold(machine);
             machine.advance(now);
             let result = act(machine);
             self.counters.restamp_shared(machine);
             if access == Access::Call {
-                self.counters.register(last_seen, machine.ordinary_stamp());
+                self.counters.register(folded, machine.period());
             }
             let caused = machine.outbox.pushed().saturating_sub(changes_before);
             let pending = (!machine.outbox.is_empty()).then_some(Pending { caused });
-            core.publish(&self.gate);
+            core.publish(self);
             (result, pending.filter(|_| !core.delivering))
         })
     }
@@ -121,6 +119,6 @@ impl Engine {
     #[cold]
     fn start(&self, rules: Arc<Rules>) -> Box<Core> {
         let machine = Machine::new(rules, self.environment.now(), self.environment.seed());
-        Box::new(Core { machine, last_seen: LastSeen::default(), delivering: false })
+        Box::new(Core { machine, folded: Folded::default(), delivering: false })
     }
 }

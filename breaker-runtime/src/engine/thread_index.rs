@@ -29,7 +29,7 @@ loom::lazy_static! {
 
 /// This thread's index. If it has none, this is an index at which there are never any counters.
 #[inline(always)]
-pub(crate) fn current() -> u8 {
+pub(super) fn current() -> u8 {
     INDEX.with(Cell::get)
 }
 

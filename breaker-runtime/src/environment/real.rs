@@ -16,6 +16,10 @@ impl Environment {
         Self
     }
 
+    pub(crate) fn sandbox_id() -> Option<u64> {
+        None
+    }
+
     pub(crate) fn for_another_breaker(&self) -> Self {
         Self
     }
@@ -28,6 +32,11 @@ impl Environment {
     #[inline(always)]
     pub(crate) fn coarse_now(&self) -> Moment {
         clock::coarse_now()
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_fast_path(&self) -> bool {
+        true
     }
 
     pub(crate) fn seed(&self) -> u64 {

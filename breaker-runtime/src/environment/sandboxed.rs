@@ -7,7 +7,7 @@ use once_cell::sync::OnceCell;
 use std::any::{Any, TypeId};
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::{hash::Hash, time::Duration};
 
@@ -21,6 +21,7 @@ pub(crate) static OF_THIS_RUNTIME: OnceCell<fn() -> Option<Arc<SandboxState>>> =
 
 #[derive(Debug, Default)]
 pub(crate) struct SandboxState {
+    identity: OnceCell<u64>,
     /// The copies of breakers, by the identity of their originals.
     copies: Store<u64>,
     pub(crate) simulation: Arc<Simulation>,
@@ -39,6 +40,7 @@ pub(crate) struct Simulation {
     advanced: Mutex<Duration>,
     /// Reads how far another clock has moved, if this one is to move with it.
     pub(crate) followed: OnceCell<Box<dyn FollowedClock>>,
+    pub(crate) has_no_fast_path: AtomicBool,
     seeds: AtomicU64,
     globals: Store<TypeId>,
 }
@@ -78,6 +80,11 @@ impl Environment {
             .map_or_else(Self::real, |sandbox| Self::Simulated(Arc::clone(&sandbox.simulation)))
     }
 
+    /// A number for the sandbox that this thread is in.
+    pub(crate) fn sandbox_id() -> Option<u64> {
+        SandboxState::of_this_thread().map(|sandbox| *sandbox.identity.get_or_init(new_identity))
+    }
+
     /// The same environment under a new identity.
     pub(crate) fn for_another_breaker(&self) -> Self {
         match self {
@@ -99,6 +106,10 @@ impl Environment {
             Self::Real { .. } => clock::coarse_now(),
             Self::Simulated(simulation) => simulation.now(),
         }
+    }
+
+    pub(crate) fn has_fast_path(&self) -> bool {
+        !matches!(self, Self::Simulated(it) if it.has_no_fast_path.load(Relaxed))
     }
 
     /// A seed for a new machine. A sandbox counts them out, so that its tests are repeatable.
@@ -123,12 +134,11 @@ impl Environment {
         &self,
         copy: impl FnOnce(Self) -> Arc<T>,
     ) -> SandboxCopy<T> {
-        static NEXT_IDENTITY: AtomicU64 = AtomicU64::new(0);
         let (Self::Real { identity }, Some(sandbox)) = (self, SandboxState::of_this_thread())
         else {
             return SandboxCopy(None);
         };
-        let identity = *identity.get_or_init(|| NEXT_IDENTITY.fetch_add(1, Relaxed));
+        let identity = *identity.get_or_init(new_identity);
         sandbox.copies.get(identity, || copy(Self::Simulated(Arc::clone(&sandbox.simulation))))
     }
 
@@ -140,6 +150,11 @@ impl Environment {
             Self::Simulated(simulation) => simulation.globals.get(TypeId::of::<T>(), Arc::default),
         }
     }
+}
+
+fn new_identity() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    NEXT.fetch_add(1, Relaxed)
 }
 
 /// What to use in place of a `T` inside a sandbox. Outside one, it is empty.

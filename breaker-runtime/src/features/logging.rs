@@ -15,7 +15,7 @@ fn log(event: &Event) {
             tracing::$level!(
                 target: "breaker_runtime",
                 breaker = ?event.name(), %from, %to, %reason, sequence,
-                shadow = event.is_shadow.then_some(true),
+                shadow = event.shadow.then_some(true),
                 failure = failure.map(|it| field::display(it.kind.word())),
                 error = failure.and_then(|it| it.text.as_deref()).map(field::debug),
                 wait = wait.map(|wait| field::display(rounded(wait))),

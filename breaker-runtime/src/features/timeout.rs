@@ -10,7 +10,7 @@ impl<B: Holder> Call<B> {
     /// The call's `timeout`, unless settings replace it.
     #[inline]
     pub fn timeout(&self, declared: Duration) -> Duration {
-        self.breaker().engine.replaced_timeout().unwrap_or(declared)
+        self.breaker().timeout.replacement().map_or(declared, Duration::from_nanos)
     }
 
     /// Gives the verdict on a body that was dropped `after` this long.
@@ -20,7 +20,7 @@ impl<B: Holder> Call<B> {
     }
 
     pub(crate) fn time_out_as(&mut self, ending: Ending, after: Duration) -> TimedOut {
-        let name = self.with_own_breaker(|breaker| breaker.shareable_name().clone());
+        let name = self.breaker().shareable_name().clone();
         self.finish(ending);
         TimedOut { name, after }
     }

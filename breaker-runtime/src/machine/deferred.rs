@@ -1,15 +1,14 @@
 //! Calls that outlive the function that admitted them, as returned futures and streams do.
 
 use super::recovery::Probes;
-use super::{Ending, Machine, Moment, Outcome, Phase, Role, Ticket};
-use crate::config::Amount;
+use super::{Ending, Machine, Moment, Nest, Phase, Role, Stamp, Ticket};
 
 impl Machine {
     /// A timed call is only now about to begin, so the time since its admission is not its own.
     pub(crate) fn restart(&mut self, ticket: Ticket) -> Ticket {
         let now = self.now;
         if !ticket.stamp.is(Role::Probe) {
-            return Ticket { started: now, ..ticket };
+            return Ticket::new(ticket.stamp, || now);
         }
         self.unanswered.remove(ticket.started);
         if let Some(probes) = self.probes_of(ticket) {
@@ -26,10 +25,10 @@ impl Machine {
         }
     }
 
-    /// The probe is waiting for its own caller, so another may have its slot.
+    /// The probe is waiting for its own caller, so another may have its slot. It has returned `Pending`.
     pub(crate) fn pause_probe(&mut self, ticket: Ticket) -> Ticket {
         self.release_probe(ticket);
-        Ticket { started: Moment::NEVER, ..ticket }
+        Ticket { stamp: ticket.stamp.without(Stamp::OBSERVED), started: Moment::NEVER, ..ticket }
     }
 
     /// A paused probe goes on. It holds a slot again, even if that is one too many.
@@ -56,23 +55,25 @@ impl Machine {
     }
 
     /// The dependency has answered, and the call goes on as a stream. Gives the ticket for the rest
-    /// of it, unless the answer was slow, which is a verdict.
-    pub(crate) fn detach(&mut self, ticket: Ticket) -> Option<Ticket> {
-        let answered = Ending::Finished(Outcome::Success);
+    /// of it. An answer that was slow is its verdict.
+    pub(crate) fn detach(&mut self, nest: Option<&mut Nest>, ticket: Ticket) -> Ticket {
         if self.is_slow(ticket) {
-            self.finish(ticket, answered, None);
-            return None;
+            return self.finish_within(nest, ticket, Ending::SUCCESS, None);
         }
-        self.in_flight -= i64::from(ticket.timed_from().is_some());
-        if ticket.stamp.period() == self.period {
-            self.learn_latency(ticket, answered);
+        if ticket.stamp.is(Role::Inner) {
+            nest.into_iter()
+                .for_each(|it| _ = self.finish_within(Some(it), ticket, Ending::SUCCESS, None));
+        } else if self.decides(ticket) && !ticket.stamp.is_counted() {
+            self.learn_from_answer(ticket.latency_from().map(|since| self.now.since(since)));
         }
+        self.stop_timing(ticket)
+    }
+
+    pub(super) fn stop_timing(&mut self, ticket: Ticket) -> Ticket {
+        self.in_flight -= i64::from(ticket.is_in_flight());
         if ticket.stamp.is(Role::Probe) {
             self.release_probe(ticket);
         }
-        // An automatic limit would take open streams for calls that hang.
-        let keeps_slot =
-            ticket.stamp.holds_slot() && self.rules.max_in_flight != Some(Amount::Auto);
-        Some(Ticket::untimed(ticket.stamp.without_flags()).with_slot(keeps_slot))
+        ticket.detached()
     }
 }

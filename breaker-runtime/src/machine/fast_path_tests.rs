@@ -1,7 +1,7 @@
 //! The machine offers a fast path wherever it can. Tests from outside cannot see this, since a
 //! missing fast path changes no decision.
 
-use super::{Ending, FastPath, Machine, Moment, Order, Outcome, Position, Source, Within};
+use super::{Ending, FastPath, Machine, Moment, Order, Outcome, Position, Source, State, Within};
 use crate::Config;
 use std::time::Duration;
 
@@ -10,47 +10,40 @@ fn call(machine: &mut Machine, outcome: Outcome) {
     machine.finish(ticket, Ending::Finished(outcome), None);
 }
 
-#[test]
-fn each_state_offers_what_it_can() {
-    let nanos = Duration::from_nanos;
-    let config = Config::builder().failure_rate("50%").window_calls(4).probes(2);
-    let rules = config.open_for(nanos(100)).probe_timeout(nanos(30)).build().unwrap().rules();
-    let mut it = Machine::new(rules, Moment(0), 0);
-
-    call(&mut it, Outcome::Failure);
-    let admit =
-        FastPath::Admit { stamp: it.ordinary_stamp(), until: None, ramp: None, limit: None };
-    assert_eq!((it.fast_path(), it.outbox.is_empty()), (admit, true));
-    call(&mut it, Outcome::Failure);
-    assert_eq!(it.fast_path(), FastPath::None, "two successes would now open it");
-
-    call(&mut it, Outcome::Success);
-    call(&mut it, Outcome::Success);
-    assert_eq!(it.fast_path(), FastPath::Open { since: Moment(0), until: Moment(100) });
-
-    it.advance(Moment(100));
-    it.admit(Within::Nothing, |_| true).unwrap();
-    assert_eq!(it.fast_path(), FastPath::None, "a slot is free");
-    it.advance(Moment(110));
-    it.admit(Within::Nothing, |_| true).unwrap();
-    assert_eq!(it.fast_path(), FastPath::ProbesFull { until: Moment(130) });
-
-    it.obey(Order::force(Position::Open, None), Source::Local);
-    assert_eq!(it.fast_path(), FastPath::ForcedOpen { until: None });
+fn refused_until(machine: &Machine) -> Option<(State, Moment)> {
+    match machine.fast_path() {
+        FastPath::Refuse(refusing) => Some((refusing.state, refusing.until)),
+        _ => None,
+    }
 }
 
 #[test]
-fn a_forced_breaker_and_a_busy_ramp_need_no_lock_either() {
-    let rules = Config::builder().shadow(true).ramp_up("1h").build().unwrap().rules();
+fn each_state_offers_what_it_can() {
+    let nanos = Duration::from_nanos;
+    let config = Config::builder().failure_rate("50%").window("1h").min_calls(44).probes(2);
+    let rules = config.open_for(nanos(100)).probe_timeout(nanos(30)).build().unwrap().rules();
     let mut it = Machine::new(rules, Moment(0), 0);
-    (0..3).for_each(|_| call(&mut it, Outcome::Failure));
-    assert!(matches!(it.fast_path(), FastPath::Open { .. }));
-    it.obey(Order::ProbeNow, Source::Local);
-    (0..1000).for_each(|_| call(&mut it, Outcome::Success));
-    assert_eq!(it.fast_path(), FastPath::None, "the probe and 999 calls");
-    call(&mut it, Outcome::Success);
-    assert!(matches!(it.fast_path(), FastPath::Admit { ramp: Some(_), .. }));
 
-    it.obey(Order::Force(Position::Closed, 5), Source::Local);
-    assert!(matches!(it.fast_path(), FastPath::Admit { ramp: Some(it), .. } if it.is_level()));
+    (0..20).for_each(|_| call(&mut it, Outcome::Success));
+    assert_eq!(it.fast_path(), FastPath::Ask, "it is new");
+    (0..21).for_each(|_| call(&mut it, Outcome::Failure));
+    assert!(matches!(it.fast_path(), FastPath::Admit { stamp, .. } if stamp.is_plain()));
+    call(&mut it, Outcome::Failure);
+    assert_eq!(it.fast_path(), FastPath::Ask, "two successes would now open it");
+
+    call(&mut it, Outcome::Success);
+    call(&mut it, Outcome::Success);
+    assert_eq!(refused_until(&it), Some((State::Open, Moment(100))));
+
+    it.advance(Moment(100));
+    it.admit(Within::Nothing, |_| true).unwrap();
+    assert_eq!(it.fast_path(), FastPath::Ask, "a slot is free");
+    it.advance(Moment(110));
+    it.admit(Within::Nothing, |_| true).unwrap();
+    assert_eq!(refused_until(&it), Some((State::HalfOpen, Moment(130))));
+
+    it.obey(Order::force(Position::Open, None), Source::Local);
+    assert_eq!(refused_until(&it), Some((State::ForcedOpen, Moment::NEVER)));
+    it.obey(Order::force(Position::Closed, None), Source::Local);
+    assert!(matches!(it.fast_path(), FastPath::Admit { .. }));
 }

@@ -39,6 +39,24 @@ impl Slowest {
     }
 }
 
+/// How long some answers took.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Latencies {
+    pub(crate) calls: u64,
+    pub(crate) total: Nanos,
+    /// Each is at its own [`index`](Slowest::index).
+    pub(crate) slowest: [Slowest; Slowest::KEPT],
+}
+
+impl Latencies {
+    pub(super) fn one(ended: Moment, latency: Nanos) -> Self {
+        let mut one = Self { calls: 1, total: latency, ..Self::default() };
+        let slowest = Slowest::new(ended, latency);
+        one.slowest[slowest.index()] = slowest;
+        one
+    }
+}
+
 /// What a dropped call says about the dependency.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Dropped {
@@ -68,18 +86,13 @@ struct Series {
 }
 
 impl Latency {
-    pub(super) fn record(&mut self, successes: u64, total: Nanos) {
-        self.usual.add(successes, total);
-    }
-
-    pub(super) fn record_slowest(&mut self, slowest: Slowest) {
-        let kept = &mut self.slowest[slowest.index()];
-        *kept = slowest.max(*kept);
-    }
-
-    /// Any success ends a series of drops, even one that was not timed.
-    pub(super) fn record_answer(&mut self) {
+    /// Any answer ends a series of drops, even one that was not timed.
+    pub(super) fn record_answers(&mut self, latencies: Latencies) {
         self.series = None;
+        self.usual.add(latencies.calls, latencies.total);
+        for (kept, slowest) in self.slowest.iter_mut().zip(latencies.slowest) {
+            *kept = slowest.max(*kept);
+        }
     }
 
     pub(super) fn close_batch(&mut self) {

@@ -15,9 +15,10 @@
 //! at the end of a ramp-up. An admitted call gets a [`Ticket`] that names the current period. If
 //! the call ends in a later period, it adds to the totals and changes nothing else.
 
+mod admission;
 mod average;
-mod calls;
 mod deferred;
+mod ending;
 mod failure;
 mod fast_path;
 #[cfg(test)]
@@ -26,6 +27,7 @@ mod latency;
 mod limit;
 mod limiting;
 mod moment;
+mod nest;
 mod orders;
 mod outage;
 mod outbox;
@@ -34,12 +36,14 @@ mod probing;
 mod reason;
 mod reconfigure;
 mod recovery;
+mod refusal;
 mod snapshot;
 mod state;
 #[cfg(test)]
 mod tests;
 mod ticket;
 mod trip;
+mod verdict;
 
 use crate::config::{Nanos, Rules};
 use failure::FailureRecord;
@@ -53,21 +57,23 @@ use recovery::{Backoff, Probes, Ramp, Unanswered};
 use std::{sync::Arc, time::Duration};
 use trip::{Context, Trip};
 
+pub use ending::{Ending, Outcome};
 pub use failure::{Failure, FailureKind};
-pub(crate) use fast_path::{FastPath, Limit};
-pub(crate) use latency::Slowest;
+pub(crate) use fast_path::{Batch, FastPath, Limit};
+pub(crate) use latency::{Latencies, Slowest};
 pub(crate) use moment::{Moment, nanos, rounded};
+pub(crate) use nest::{Nest, Within};
 pub(crate) use orders::{Force, Order, Position, Source};
 pub use outage::Outage;
 pub(crate) use outbox::Change;
 pub(crate) use peers::Attempt;
 pub use reason::Reason;
-pub(crate) use recovery::Slope;
+pub use refusal::RejectedReason;
+pub(crate) use refusal::{Refusal, Refusing};
 pub use snapshot::Snapshot;
-pub(crate) use snapshot::{Total, Totals};
+pub(crate) use snapshot::{TotalRow, Totals};
 pub use state::State;
-pub use ticket::{Ending, Outcome, RejectedReason};
-pub(crate) use ticket::{Refusal, Role, Stamp, Ticket, Within};
+pub(crate) use ticket::{Role, Stamp, Ticket};
 
 /// A breaker is *new*, and follows fixed rules, until it has admitted more calls than this.
 const NEW_FOR_CALLS: u64 = 20;
@@ -143,6 +149,11 @@ impl Machine {
 
     /// Lets time pass. It never runs backwards, though threads may report it out of order.
     pub(crate) fn advance(&mut self, now: Moment) {
+        // A force ends at its own time, however much later that is noticed.
+        while let Some(end) = self.force().and_then(Force::end).filter(|&end| end <= now) {
+            self.now = self.now.max(end);
+            self.end_force_if_due();
+        }
         self.now = self.now.max(now);
         self.trip.advance(self.now);
         match &self.phase {
@@ -153,7 +164,6 @@ impl Machine {
                 // The period goes on, so that the calls in flight still count.
                 self.enter(Phase::Closed, Reason::RampedUp);
             }
-            Phase::Forced(_) => self.end_force_if_due(),
             _ => {}
         }
     }
@@ -232,9 +242,8 @@ impl Machine {
         }
     }
 
-    /// The stamp of a call that is admitted while closed in the current period.
-    pub(crate) fn ordinary_stamp(&self) -> Stamp {
-        Stamp::new(self.period, Role::Ordinary)
+    pub(crate) fn period(&self) -> u64 {
+        self.period
     }
 
     fn is_new(&self) -> bool {
@@ -324,7 +333,7 @@ impl Machine {
             last_failure: self.last_failure().filter(|_| reason.follows_a_failure()),
             wait: self.wait_left().map(Duration::from_nanos).or(self.force_left()),
             outage: self.outage(),
-            is_shadow: self.rules.shadow,
+            shadow: self.rules.shadow,
         });
     }
 }

@@ -35,7 +35,7 @@ impl fmt::Display for Outage {
         )?;
         match self.would_reject {
             0 => Ok(()),
-            more => write!(f, ", and but for shadow {more} more"),
+            more => write!(f, ", and would have refused {more} more outside shadow mode"),
         }
     }
 }

@@ -16,7 +16,7 @@ pub(crate) struct Change {
     pub(crate) last_failure: Option<Failure>,
     pub(crate) wait: Option<Duration>,
     pub(crate) outage: Option<Outage>,
-    pub(crate) is_shadow: bool,
+    pub(crate) shadow: bool,
 }
 
 #[derive(Debug, Default)]

@@ -1,12 +1,21 @@
 //! What the machine does while half-open.
 
 use super::trip::Sample;
-use super::{Hold, Machine, Phase, Reason, Ticket};
+use super::{Hold, Machine, Moment, Phase, Reason, Ticket};
 use crate::config::{Amount, Nanos};
 
 impl Machine {
-    pub(super) fn probe_slots(&self) -> u64 {
-        if self.now < self.hold.end() { 0 } else { self.rules.probes }
+    /// While half-open: when the next probe may go, if it may not go now.
+    pub(super) fn next_probe_at(&self) -> Option<Moment> {
+        let Phase::HalfOpen(probes) = &self.phase else { return None };
+        let full_until = probes.full_until(self.rules.probes, self.probe_timeout(), self.now);
+        full_until.max(Some(self.hold.end())).filter(|&until| self.now < until)
+    }
+
+    /// Whether any probe holds a slot.
+    pub(crate) fn is_probing(&self) -> bool {
+        let Phase::HalfOpen(probes) = &self.phase else { return false };
+        probes.full_until(1, self.probe_timeout(), self.now).is_some()
     }
 
     /// How long a probe holds its slot.
@@ -18,18 +27,10 @@ impl Machine {
         }
     }
 
-    /// How many probes hold a slot now.
-    pub(crate) fn probes_in_flight(&mut self) -> u64 {
-        let timeout = self.probe_timeout();
-        match &mut self.phase {
-            Phase::HalfOpen(probes) => probes.in_flight(timeout, self.now),
-            _ => 0,
-        }
-    }
-
     pub(super) fn begin_probe(&mut self) {
+        let timeout = self.probe_timeout();
         let Phase::HalfOpen(probes) = &mut self.phase else { return };
-        probes.take_slot(self.now);
+        probes.take_slot(timeout, self.now);
         self.hold = Hold::None;
         self.unanswered.push(self.now);
         self.backoff.update_interval(self.now, self.totals.calls());

@@ -5,7 +5,7 @@ use std::{ops::AddAssign, time::Duration};
 
 /// One row of the table of totals, for the features that export them all.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Total {
+pub(crate) struct TotalRow {
     /// The name of its field in [`Snapshot`].
     pub(crate) name: &'static str,
     /// What is counted, as one word and as a phrase. Several totals may share these.
@@ -69,7 +69,7 @@ macro_rules! totals {
             $(pub(crate) $name: u64,)*
         }
 
-        impl Total {
+        impl TotalRow {
             pub(crate) const ALL: &[Self] = &[$(
                 Self { name: stringify!($name), family: $family, label: $label, read: |it| it.$name },
             )*];

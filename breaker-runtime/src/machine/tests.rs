@@ -1,8 +1,8 @@
 //! Rules of the machine at their very edge, where a test from outside could hardly set the scene.
 
 use super::recovery::Unanswered;
-use super::{Ending, FastPath, Machine, Moment, Order, Outcome, Position, Reason, Role, Source};
-use super::{Stamp, State, Ticket, Within, rounded};
+use super::{Ending, FastPath, Machine, Moment, Order, Outcome, Position, Reason, Source};
+use super::{State, Ticket, Within, rounded};
 use crate::config::{Config, ConfigBuilder, MILLI, Nanos, SECOND};
 use Outcome::{Failure, Success};
 use std::time::Duration;
@@ -88,16 +88,9 @@ fn a_streams_answer_teaches_latency_only_in_its_own_period() {
         if is_reset {
             it.obey(Order::Reset, Source::Local);
         }
-        it.detach(ticket);
+        it.detach(None, ticket);
         assert_eq!(it.snapshot().usual_latency, learned);
     }
-}
-
-#[test]
-fn adopted_calls_count_as_admitted_and_in_flight() {
-    let mut it = Machine::with(Config::builder());
-    (0..21).for_each(|_| _ = it.adopt(Ticket::timed(Stamp::new(9, Role::Ordinary), Moment(0))));
-    assert_eq!((it.snapshot().in_flight, it.is_new()), (21, false));
 }
 
 #[test]
@@ -111,7 +104,7 @@ fn a_restarted_call_has_its_whole_time_and_a_probe_its_whole_slot() {
     let probe = it.begin();
     it.wait(4 * SECOND);
     it.restart(probe);
-    assert_eq!(it.fast_path(), FastPath::ProbesFull { until: Moment(15 * SECOND) });
+    assert_eq!(it.next_probe_at(), Some(Moment(15 * SECOND)));
 }
 
 #[test]
@@ -121,9 +114,9 @@ fn streams_that_probe_keep_their_order_and_give_back_their_slots() {
     it.wait(MILLI);
     let second = it.begin();
     [second, first].into_iter().for_each(|probe| it.shorten_probe(probe));
-    assert_eq!(it.fast_path(), FastPath::ProbesFull { until: Moment(2 * SECOND) });
+    assert_eq!(it.next_probe_at(), Some(Moment(2 * SECOND)));
     assert_eq!(it.pause_probe(first).started, Moment::NEVER);
-    assert_eq!(it.probes_in_flight(), 1);
+    assert!(it.is_probing());
 }
 
 #[test]
@@ -134,7 +127,7 @@ fn a_probe_of_an_earlier_period_frees_no_slot_of_this_one() {
     it.obey(Order::ProbeNow, Source::Local);
     it.begin();
     it.pause_probe(stale);
-    assert_eq!(it.probes_in_flight(), 1);
+    assert!(it.is_probing());
 }
 
 #[test]
@@ -145,12 +138,12 @@ fn a_probe_that_began_at_the_same_moment_is_not_a_later_one() {
 }
 
 #[test]
-fn a_hold_refuses_without_the_lock_until_its_end() {
+fn a_hold_refuses_until_its_end() {
     let mut it = Machine::half_open(Config::builder());
     it.hold_probes(Some(Moment(2 * SECOND)));
-    assert_eq!(it.fast_path(), FastPath::ProbesFull { until: Moment(2 * SECOND) });
+    assert_eq!(it.next_probe_at(), Some(Moment(2 * SECOND)));
     it.wait(SECOND);
-    assert_eq!(it.fast_path(), FastPath::None);
+    assert_eq!(it.fast_path(), FastPath::Ask);
 }
 
 #[test]
@@ -252,15 +245,6 @@ fn an_automatic_limit_outlasts_other_changes_but_not_a_reset() {
     assert_eq!(counted(&it), Some(0));
     it.reconfigure(Config::default().rules());
     assert_eq!(counted(&it), None);
-}
-
-#[test]
-fn tickets_say_what_is_left_to_do() {
-    let stamp = Stamp::new(1, Role::Ordinary);
-    let [timed, untimed] = [Ticket::timed(stamp, Moment(0)), Ticket::untimed(stamp)];
-    assert_eq!(timed.with_slot(true).stamp, untimed.with_slot(true).stamp);
-    assert!(!timed.stamp.covers_inner_calls() && timed.with_slot(true).stamp.covers_inner_calls());
-    assert_ne!(Ticket::inner().waiting_since, Moment::NEVER, "nothing may count it as in flight");
 }
 
 #[test]

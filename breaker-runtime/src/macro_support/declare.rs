@@ -3,16 +3,13 @@
 //! The macro gives each call the span of the value that it checks, and `#[track_caller]` puts the
 //! caret there.
 
-use crate::breaker::{Breaker, Listing, Naming};
-use crate::config::{Config, ConfigError, Opt, SLOW_CALL_NOT_UNDER_TIMEOUT, Value};
+use crate::breaker::{Breaker, Listing, Naming, Timeout};
+use crate::config::{Config, ConfigError, Opt, Value};
 use crate::sync::const_unless_loom;
 use std::{panic::Location, time::Duration};
 
 /// The config that every declaration starts from.
 pub const DEFAULTS: Config = Config::DEFAULT;
-
-/// The same for a function that has no `timeout`.
-pub const WITHOUT_TIMEOUT: Config = Config::DEFAULT.without_timeout();
 
 /// Sets an option, if its value is good on its own.
 #[track_caller]
@@ -40,8 +37,8 @@ pub const fn name(name: &'static str) -> Naming {
 const_unless_loom! {
     /// Builds a breaker without keys.
     #[track_caller]
-    pub fn single(naming: Naming, config: Config, itself: &'static Breaker) -> Breaker {
-        Breaker::declared(naming, Location::caller(), config, itself)
+    pub fn single(naming: Naming, config: Config, may_declare_timeout: bool, itself: &'static Breaker) -> Breaker {
+        Breaker::declared(naming, Location::caller(), config, Timeout::new(may_declare_timeout), itself)
     }
 }
 
@@ -62,8 +59,8 @@ pub const fn amount(option: Opt, value: Value) -> u64 {
 /// Checks `slow_call` against `timeout`.
 #[track_caller]
 pub const fn check_slow_call(config: &Config, timeout: Duration) {
-    if let Some(slow_call) = config.given(Opt::slow_call) {
-        assert!((slow_call as u128) < timeout.as_nanos(), "{}", SLOW_CALL_NOT_UNDER_TIMEOUT);
+    if let Err(error) = config.check_timeout(timeout.as_nanos() as u64) {
+        refuse(&error);
     }
 }
 

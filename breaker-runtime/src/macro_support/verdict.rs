@@ -114,8 +114,10 @@ pub fn text_of<R: Fallible<Error = E>, E: ErrorText>(
 pub struct Returned<R>(PhantomData<R>);
 
 impl<R> Returned<R> {
-    /// Names the type `R`.
-    pub const TYPE: Self = Self(PhantomData);
+    /// Names the type that `pointer` points to.
+    pub fn at(_pointer: *const R) -> Self {
+        Self(PhantomData)
+    }
 
     /// Names the type of `value`.
     #[inline(always)]
@@ -124,17 +126,19 @@ impl<R> Returned<R> {
     }
 }
 
+// These return `R` itself, so that rustc finds no fault with them where that type does not resolve.
+
 impl<R: Fallible> Returned<R> {
     /// Returns a type that is not [`LeftAlone`].
-    pub const fn fallibility(self) -> Self {
-        self
+    pub fn fallibility(self) -> R {
+        never()
     }
 }
 
 impl<R: Future> Returned<R> {
     /// Returns a type that is not [`Complete`].
-    pub fn kind(self) -> Self {
-        self
+    pub fn kind(self) -> R {
+        never()
     }
 }
 

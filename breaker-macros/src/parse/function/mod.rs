@@ -4,6 +4,7 @@ mod async_trait;
 mod output;
 mod tail;
 
+use super::mentions::Mentions;
 use crate::tokens::{flatten, group, keep_fragments_whole};
 pub use async_trait::AsyncTrait;
 pub use output::Output;
@@ -12,6 +13,7 @@ use quote::quote;
 use syn::parse::{ParseStream, Parser};
 use syn::{Attribute, Error, Result, Signature, Visibility};
 
+#[derive(Clone)]
 pub struct Function {
     pub attributes: Vec<Attribute>,
     pub visibility: Visibility,
@@ -49,6 +51,12 @@ impl Function {
         let statements = body.statements();
         let body = body.with(quote!(#(#inner_attributes)* #first #statements)).braces;
         quote!(#(#attributes)* #attribute #visibility #signature #body)
+    }
+
+    /// Whether its body has its own name in it. A `.name` can mean it only if it is a method.
+    pub fn may_call_itself(&self) -> bool {
+        let (name, body) = (&self.signature.ident, Mentions::of(self.body.statements()));
+        body.has(name) || (self.signature.receiver().is_some() && body.has_member(name))
     }
 
     pub fn parse(item: TokenStream) -> Result<Self> {

@@ -1,13 +1,14 @@
 //! The documented JSON routes.
 
 use super::subject::{NewKey, Subject};
-use super::view::{BreakerView, EventView, OptionView, count_states};
-use super::{Access, Admin, filter::Filter, problem::Problem, reading::Reading, screen};
-use crate::breaker::{self, Entry, Handle};
+use super::view::{BreakerView, EventView, count_states};
+use super::{Access, Admin, Parameters, Shared, details::Details};
+use super::{filter::Filter, problem::Problem, reading::Reading, screen};
+use crate::breaker::{self, Handle};
 use crate::config::{Opt, Value};
 use crate::features::lookup::Shown;
 use crate::machine::{Order, Position, State};
-use axum::extract::{self, Query, rejection::QueryRejection};
+use axum::extract::Query;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::routing::{get, post};
 use axum::{Json, Router, middleware, response::Response};
@@ -15,9 +16,6 @@ use serde::{Deserialize, Serialize};
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 const LARGEST_PAGE: usize = 1000;
-
-pub(super) type Shared = extract::State<Arc<Admin>>;
-pub(super) type Parameters<T> = Result<Query<T>, QueryRejection>;
 
 pub(super) fn routes<S: Clone + Send + Sync + 'static>(admin: Admin) -> Router<S> {
     let mut router = Router::new()
@@ -92,33 +90,6 @@ async fn events(
 #[derive(Deserialize)]
 struct Target {
     name: String,
-}
-
-/// A breaker with its options.
-#[derive(Serialize)]
-pub(super) struct Details {
-    #[serde(flatten)]
-    breaker: BreakerView,
-    /// For a key, the name of its keyed breaker.
-    key_of: Option<String>,
-    options: Vec<OptionView>,
-}
-
-impl Details {
-    /// Also gives the reading that they were made from.
-    pub(super) fn of(subject: &Subject, access: Access) -> (Self, Reading) {
-        let (reading, breaker, declared, key_of) = match subject {
-            Subject::Declared(entry) => {
-                (Reading::of(entry), Entry::whole(entry), entry.declared_config(), None)
-            }
-            Subject::Key(group, key) => {
-                let key_of = Some(group.name().into());
-                (Reading::of_breaker(key), key.clone(), group.declared_config(), key_of)
-            }
-        };
-        let options = OptionView::all(&breaker.current_config(), declared);
-        (Self { breaker: BreakerView::of(&reading, access), key_of, options }, reading)
-    }
 }
 
 async fn show(admin: Shared, query: Parameters<Target>) -> Result<Json<Details>, Problem> {

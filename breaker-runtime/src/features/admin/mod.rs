@@ -21,6 +21,7 @@
 //! because a key may be `..`, or hold anything else that clients tidy out of a path.
 
 mod api;
+mod details;
 mod filter;
 mod history;
 mod problem;
@@ -52,6 +53,9 @@ struct Admin {
     history: History,
     started: Instant,
 }
+
+type Shared = axum::extract::State<Arc<Admin>>;
+type Parameters<T> = Result<axum::extract::Query<T>, axum::extract::rejection::QueryRejection>;
 
 impl Admin {
     fn new(access: Access) -> Self {

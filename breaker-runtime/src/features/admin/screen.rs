@@ -1,9 +1,9 @@
 //! All that the page shows, in one answer. This route is the page's own, and may change.
 
-use super::api::{Details, Parameters, Shared};
 use super::subject::{NewKey, Subject, key_in};
 use super::view::{BreakerView, EventView};
-use super::{Access, filter::Filter, problem::Problem, reading::Reading};
+use super::{Access, Parameters, Shared, details::Details};
+use super::{filter::Filter, problem::Problem, reading::Reading};
 use crate::breaker;
 use axum::Json;
 use serde::Serialize;

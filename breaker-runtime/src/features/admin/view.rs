@@ -1,8 +1,9 @@
 //! Breakers and events in the API's JSON form.
 
 use super::{Access, history::Record, reading::Reading};
+use crate::breaker::Breaker;
 use crate::config::{Config, Origin};
-use crate::machine::{Failure, Outage, State, Total};
+use crate::machine::{Failure, Outage, State, TotalRow};
 use serde::Serialize;
 use std::{collections::BTreeMap, time::Duration};
 
@@ -80,7 +81,7 @@ impl BreakerView {
             opening_bar: snapshot.opening_bar,
             usual_error_rate: snapshot.usual_error_rate,
             usual_latency_ms: snapshot.usual_latency.map(|it| it.as_secs_f64() * 1000.0),
-            totals: Total::ALL.iter().map(|total| (total.name, (total.read)(&totals))).collect(),
+            totals: TotalRow::ALL.iter().map(|total| (total.name, (total.read)(&totals))).collect(),
             keys: reading.keys.as_ref().map(|keys| KeysView {
                 total: keys.len(),
                 troubled: troubled().count(),
@@ -154,7 +155,7 @@ impl EventView {
             from: word(event.from),
             to: word(event.to),
             reason: event.reason.to_string(),
-            shadow: event.is_shadow,
+            shadow: event.shadow,
             last_failure: event.last_failure.as_ref().map(|it| FailureView::of(it, access)),
             wait_ms: event.wait.map(millis),
             ended_outage: event.ended_outage().map(|it| OutageView::of(it, access)),
@@ -173,7 +174,7 @@ pub(super) struct OptionView {
 }
 
 impl OptionView {
-    pub(super) fn all(config: &Config, declared: &Config) -> Vec<Self> {
+    pub(super) fn all(breaker: &Breaker, declared: &Config) -> Vec<Self> {
         let view = |(name, value, origin)| {
             let from = match origin {
                 Origin::Default => "default",
@@ -184,6 +185,8 @@ impl OptionView {
             };
             Self { name, value, from }
         };
-        config.in_force(declared).map(view).collect()
+        let show = |nanos| humantime::format_duration(Duration::from_nanos(nanos)).to_string();
+        let timeout = breaker.replaced_timeout().map(|it| ("timeout", show(it), Origin::Settings));
+        breaker.config().in_force(declared).chain(timeout).map(view).collect()
     }
 }

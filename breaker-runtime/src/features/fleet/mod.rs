@@ -20,6 +20,7 @@ mod builder;
 mod error;
 mod inbox;
 mod member;
+mod names;
 mod news;
 mod orders;
 mod protocol;

@@ -1,7 +1,7 @@
 //! Listening for Redis to announce a change. Without it, news only waits for the next exchange.
 
 use super::server::{EXCHANGE_TIMEOUT, within};
-use super::{inbox::Inbox, protocol};
+use super::{inbox::Inbox, names};
 use futures_core::Stream;
 use redis::{Client, RedisResult};
 use std::{collections::BTreeSet, future::poll_fn, pin::Pin, sync::Arc, time::Duration};
@@ -43,7 +43,7 @@ async fn relay(
                     continue;
                 }
             };
-        match protocol::subject(message.get_payload_bytes()) {
+        match names::subject(message.get_payload_bytes()) {
             Some(name) if names.contains(name) => {
                 inbox.post(|mail| _ = mail.named.insert(name.into()))
             }

@@ -1,6 +1,7 @@
-//! The keys, the script and the messages. Redis counts the votes on its own clock, and only spans of
+//! The script, and what is sent to it and comes back. Redis counts the votes on its own clock, and only spans of
 //! time cross the wire.
 
+use super::names::{channel, key_prefix};
 use super::orders::{Command, StoredOrder};
 use super::remote::{FleetOutage, OutageView, Status, Turn};
 use super::server::Link;
@@ -8,9 +9,6 @@ use crate::config::{MILLI, Nanos};
 use crate::machine::Position;
 use once_cell::sync::Lazy;
 use redis::{ErrorKind, FromRedisValue, RedisResult, Script, ServerErrorKind, Value};
-
-/// It is part of every key, and the first word of every message.
-const VERSION: &str = "v1";
 
 const SCRIPT: &str = concat!(
     include_str!("script/common.lua"),
@@ -67,23 +65,6 @@ pub(super) struct Answer {
 pub(super) struct View {
     pub(super) order: Option<StoredOrder>,
     pub(super) outage: OutageView,
-}
-
-pub(super) fn channel(namespace: &str) -> String {
-    format!("breaker:{namespace}")
-}
-
-/// The name of the breaker that a message is about. The change itself is fetched by an exchange.
-pub(super) fn subject(message: &[u8]) -> Option<&str> {
-    str::from_utf8(message).ok()?.strip_prefix(VERSION)?.strip_prefix(' ')
-}
-
-/// What every key starts with. In a cluster, a hash tag keeps them all on one node.
-pub(super) fn key_prefix(namespace: &str, is_cluster: bool) -> String {
-    match is_cluster {
-        true => format!("breaker:{VERSION}:{{{namespace}}}:"),
-        false => format!("breaker:{VERSION}:{namespace}:"),
-    }
 }
 
 /// One round trip, however many reports there are, and a second if Redis does not have the script.

@@ -93,9 +93,8 @@ impl Remote {
         self.traffic.observe(machine.totals, now);
         let is_busy = self.traffic.has_had_two_calls_within(machine.cycle().max(GRACE), now);
         let idle_for = machine.last_probe_chance().map_or(0, |chance| now.since(chance));
-        let is_current = is_busy
-            || idle_for < rules.open_for.or(0).max(IDLE_VOTE_LIFE)
-            || machine.probes_in_flight() > 0;
+        let is_current =
+            is_busy || idle_for < rules.open_for.or(0).max(IDLE_VOTE_LIFE) || machine.is_probing();
         let is_news = |it: &Attempt| self.recovered_at.is_none_or(|at| it.started >= at);
         let good_probes = machine.totals.probes_succeeded;
         let vote = machine.last_attempt().filter(|it| is_current && !rules.shadow && is_news(it));

@@ -228,10 +228,10 @@ fn an_idle_vote_lapses_and_a_shadow_breaker_has_none() {
 fn a_local_force_outranks_the_fleets_which_outlasts_the_fleet() {
     let mut it = Instance::new(Config::builder());
     assert_eq!(it.order(1, FORCE_OPEN), State::ForcedOpen);
-    let period = it.machine.ordinary_stamp();
+    let period = it.machine.period();
     it.order(1, FORCE_OPEN);
     it.remote.go_alone(&mut it.machine, Reason::FleetLost);
-    assert_eq!(it.machine.ordinary_stamp(), period, "neither changes anything");
+    assert_eq!(it.machine.period(), period, "neither changes anything");
 
     it.machine.obey(Order::Force(Position::Closed, SECOND), Source::Local);
     assert_eq!([it.order(2, FORCE_OPEN), it.hear(down(None))], [State::ForcedClosed; 2]);

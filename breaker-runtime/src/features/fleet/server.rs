@@ -1,7 +1,7 @@
 //! Reaching Redis, within a time limit and without ever showing a password.
 
 use super::FleetErrorKind::{Config, Redis};
-use super::{FleetError, protocol};
+use super::{FleetError, names};
 use redis::aio::MultiplexedConnection;
 use redis::sentinel::{Sentinel, SentinelNodeConnectionInfo};
 use redis::{AsyncConnectionConfig, Client, Cmd, ConnectionAddr, ConnectionInfo, FromRedisValue};
@@ -105,7 +105,7 @@ impl Server {
             Link::Single(client.get_multiplexed_async_connection_with_config(&untimed).await?);
         // A cluster refuses keys of two slots, and a server that wants a password names that only in
         // answer to a command as short as this.
-        let prefix = protocol::key_prefix(&self.namespace, false);
+        let prefix = names::key_prefix(&self.namespace, false);
         let mut trial = redis::cmd("EVAL");
         trial.arg(("return 0", 2, format!("{prefix}0"), format!("{prefix}1")));
         match link.query::<()>(&trial).await {
@@ -131,7 +131,7 @@ impl Server {
             Some("NOAUTH") => "it needs a password; give it as in `redis://:password@host`".into(),
             Some("NOPERM") if error.to_string().contains("key") => {
                 let [plain, tagged] =
-                    [false, true].map(|it| protocol::key_prefix(&self.namespace, it));
+                    [false, true].map(|it| names::key_prefix(&self.namespace, it));
                 format!(
                     "the user lacks the right to the keys ~{plain}*, and in a cluster ~{tagged}*"
                 )

@@ -2,6 +2,7 @@
 
 use super::inbox::{Inbox, Request};
 use super::member::{Member, QUICK};
+use super::names;
 use super::protocol::{self, Answer, Report, Sender};
 use super::server::{Link, Server};
 use super::{FleetError, news};
@@ -115,7 +116,7 @@ impl Worker {
     async fn connect(&mut self) -> Result<(Link, JoinSet<()>), FleetError> {
         let (link, client) =
             self.server.connect().await.map_err(|error| self.server.explain(&error))?;
-        let (channel, mut task) = (protocol::channel(&self.sender.namespace), JoinSet::new());
+        let (channel, mut task) = (names::channel(&self.sender.namespace), JoinSet::new());
         task.spawn(news::listen(client, channel, Arc::clone(&self.names), Arc::clone(&self.inbox)));
         Ok((link, task))
     }

@@ -1,7 +1,7 @@
 //! What generated code names for `key` and `keyed_breaker!`.
 
 pub use super::KeyedBreaker;
-use crate::breaker::{Handle, Listing, Naming};
+use crate::breaker::{Breaker, Listing, Naming};
 use crate::config::{Config, Opt};
 use std::{borrow::Cow, fmt::Display, panic::Location, rc::Rc, sync::Arc};
 
@@ -10,8 +10,15 @@ pub const MAX_KEYS: u64 = Opt::max_keys.default_amount();
 
 /// Builds a keyed breaker.
 #[track_caller]
-pub const fn keyed(naming: Naming, config: Config, max_keys: u64) -> KeyedBreaker {
-    KeyedBreaker::unnamed(Some(naming), Location::caller(), config, max_keys)
+pub const fn keyed(
+    naming: Naming,
+    config: Config,
+    may_declare_timeout: bool,
+    max_keys: u64,
+) -> KeyedBreaker {
+    let mut keyed = KeyedBreaker::unnamed(Some(naming), Location::caller(), config, max_keys);
+    keyed.may_declare_timeout = may_declare_timeout;
+    keyed
 }
 
 /// The registry's entry for a keyed breaker.
@@ -19,10 +26,14 @@ pub const fn list_keyed(keyed: &'static KeyedBreaker) -> Listing {
     Listing::group(keyed)
 }
 
-/// What one call for `key` is to run on. `text` is from [`KeyOf`].
+/// The breaker for `key`. `text` is from [`KeyOf`].
 #[inline(always)]
-pub fn for_call<K: Display + ?Sized>(keyed: &KeyedBreaker, key: &K, text: Option<&str>) -> Handle {
-    keyed.for_call(key, text)
+pub fn for_key<K: Display + ?Sized>(
+    keyed: &KeyedBreaker,
+    key: &K,
+    text: Option<&str>,
+) -> Arc<Breaker> {
+    keyed.get_by_text(key, text)
 }
 
 /// `KeyOf(key).text()` picks the inherent method for a string, and falls back on [`AnyKey`].

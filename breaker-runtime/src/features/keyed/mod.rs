@@ -5,9 +5,8 @@ mod key;
 pub(super) mod macro_support;
 mod member;
 mod table;
-mod visits;
 
-use crate::breaker::{self, Breaker, Group, Handle, Name, Naming, Owner, Site};
+use crate::breaker::{self, Breaker, Group, Name, Naming, Owner, Site, Tuning};
 use crate::config::{Config, ConfigError, Opt, Value};
 use crate::environment::{Environment, SandboxCopy};
 use crate::machine::{Order, Position, Totals};
@@ -42,7 +41,7 @@ use table::Table;
 /// A key is its text. About `max_keys` are kept, and a healthy key never pushes out one that is
 /// failing, open or forced.
 pub struct KeyedBreaker {
-    table: OnceCell<Arc<Table>>,
+    table: OnceCell<Box<Table>>,
     name: OnceCell<Name>,
     /// It is `None` for one that was made at run time, which has its name already.
     naming: Option<Naming>,
@@ -52,6 +51,7 @@ pub struct KeyedBreaker {
     max_keys: usize,
     environment: Environment,
     is_registered: bool,
+    may_declare_timeout: bool,
 }
 
 impl KeyedBreaker {
@@ -65,6 +65,7 @@ impl KeyedBreaker {
             max_keys: max_keys as usize,
             environment: Environment::real(),
             is_registered: false,
+            may_declare_timeout: true,
         }
     }
 
@@ -103,20 +104,18 @@ impl KeyedBreaker {
     /// you hold its breaker.
     #[inline]
     pub fn get<K: Display + ?Sized>(&self, key: &K) -> Arc<Breaker> {
-        let mut text = Key::default();
-        text.read(key);
-        self.sandbox_copy().or(self).table().get_or_insert(&text)
+        self.get_by_text(key, None)
     }
 
-    /// What one call for `key` is to run on. If the key is plain `text`, it need not be written out.
+    /// [`get`](Self::get). If the key is plain `text`, it need not be written out.
     #[inline(always)]
-    pub(crate) fn for_call<K: Display + ?Sized>(&self, key: &K, text: Option<&str>) -> Handle {
+    fn get_by_text<K: Display + ?Sized>(&self, key: &K, text: Option<&str>) -> Arc<Breaker> {
         let mut written = Key::default();
         let text = text.filter(|it| Key::is_kept_whole(it)).unwrap_or_else(|| {
             written.read(key);
             &written
         });
-        self.sandbox_copy().or(self).table().for_call(text)
+        self.sandbox_copy().or(self).table().get_or_insert(text)
     }
 
     /// The name that its keys' names begin with.
@@ -131,7 +130,7 @@ impl KeyedBreaker {
 
     /// [`Breaker::reconfigure`] for every key, present and future.
     pub fn reconfigure(&self, config: Config) {
-        self.reconfigure_quietly(&config, &[]);
+        self.tune_quietly(&Tuning { config, timeout: self.whole().replaced_timeout() }, &[]);
         self.announce();
     }
 
@@ -165,11 +164,11 @@ impl KeyedBreaker {
     }
 
     #[inline]
-    fn table(&self) -> &Arc<Table> {
+    fn table(&self) -> &Table {
         self.table.get_or_init(|| {
             let (name, config) = (self.shareable_name().clone(), self.config.clone());
             let environment = self.environment.for_another_breaker();
-            Arc::new(Table::new(
+            Box::new(Table::new(
                 Breaker::named(name, self.site, Owner::Nobody, config, environment),
                 self.max_keys,
             ))
@@ -204,6 +203,10 @@ impl Group for KeyedBreaker {
         &self.config
     }
 
+    fn may_declare_timeout(&self) -> bool {
+        self.may_declare_timeout
+    }
+
     fn members(&self) -> Vec<Arc<Breaker>> {
         self.with_table(Table::members)
     }
@@ -229,8 +232,8 @@ impl Group for KeyedBreaker {
         self.announce();
     }
 
-    fn reconfigure_quietly(&self, config: &Config, keys: &[(String, Config)]) {
-        self.with_table(|table| table.reconfigure(config, keys));
+    fn tune_quietly(&self, all: &Tuning, keys: &[(String, Tuning)]) {
+        self.with_table(|table| table.tune(all, keys));
     }
 
     fn announce(&self) {

@@ -1,15 +1,14 @@
 //! The live keys of one keyed breaker.
 
 use super::eviction::{Queue, View};
+use super::key::Key;
 use super::member::{Member, Worth};
-use super::{key::Key, visits::Visits};
-use crate::breaker::{Handle, Name, Owner, RetiredTotals};
+use crate::breaker::{Listeners, Name, Owner, RetiredTotals, Tuning};
 use crate::config::{Nanos, Rules, SECOND};
 use crate::engine::Access;
 use crate::machine::{Machine, Moment, Order, Source, Totals};
-use crate::{Breaker, Config, Reason, sync::unpoisoned};
+use crate::{Breaker, Reason, sync::unpoisoned};
 use foldhash::quality::RandomState;
-use once_cell::sync::OnceCell;
 use papaya::Guard;
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -27,24 +26,16 @@ pub(super) struct Table {
     writes: Mutex<WriteState>,
     max_keys: usize,
     retired: Arc<RetiredTotals>,
-    /// It exists once the table has been full.
-    visits: OnceCell<Visits>,
     /// It stands for all the keys, and takes no calls. It holds their options and any force on all
     /// of them, and announces what concerns them all.
     pub(super) whole: Arc<Breaker>,
 }
 
-pub(super) enum Missing {
-    Absent,
-    /// It is being looked at for eviction, and may stay.
-    MayBeLeaving,
-}
-
 #[derive(Default)]
 struct WriteState {
     queue: Queue,
-    /// The options of the keys that have their own.
-    rules: HashMap<Key, Arc<Rules>>,
+    /// The options and the timeout of the keys that have their own.
+    rules: HashMap<Key, (Arc<Rules>, Option<Nanos>)>,
     /// How many troubled keys were evicted.
     overflows: u64,
     next_overflow_news: Option<Moment>,
@@ -53,34 +44,25 @@ struct WriteState {
 impl Table {
     pub(super) fn new(whole: Arc<Breaker>, max_keys: usize) -> Self {
         let (index, writes) = (papaya::HashMap::default(), Mutex::default());
-        let (tick, retired, visits) = Default::default();
-        Self { index, tick, writes, max_keys, retired, visits, whole }
+        let (tick, retired) = Default::default();
+        Self { index, tick, writes, max_keys, retired, whole }
     }
 
     /// Every `key` here is the text of a [`Key`].
     #[inline(always)]
-    pub(super) fn find(&self, key: &str) -> Result<Arc<Breaker>, Missing> {
+    pub(super) fn get_or_insert(&self, key: &str) -> Arc<Breaker> {
+        // The keyed breaker takes no calls of its own, so those of its keys deliver its events.
+        if self.whole.engine.is_behind() {
+            self.whole.state();
+        }
+        self.find(key).unwrap_or_else(|| self.insert(key))
+    }
+
+    #[inline(always)]
+    fn find(&self, key: &str) -> Option<Arc<Breaker>> {
         let index = self.index.pin();
-        let member = index.get(key).ok_or(Missing::Absent)?;
-        let breaker = member.hold().ok_or(Missing::MayBeLeaving)?;
-        self.touch(member);
-        Ok(breaker)
-    }
-
-    #[inline]
-    pub(super) fn get_or_insert(self: &Arc<Self>, key: &str) -> Arc<Breaker> {
-        self.find(key).unwrap_or_else(|_| self.insert(key))
-    }
-
-    /// What one call is to run on. A key that is not stored may stay so.
-    #[inline]
-    pub(super) fn for_call(self: &Arc<Self>, key: &str) -> Handle {
-        let visit = match self.find(key) {
-            Ok(breaker) => return breaker.into(),
-            Err(Missing::Absent) => self.visits.get().and_then(|visits| visits.begin(key)),
-            Err(Missing::MayBeLeaving) => None,
-        };
-        visit.unwrap_or_else(|| self.insert(key).into())
+        let member = index.get(key)?;
+        member.hold().inspect(|_| self.touch(member))
     }
 
     pub(super) fn members(&self) -> Vec<Arc<Breaker>> {
@@ -91,11 +73,9 @@ impl Table {
         std::mem::take(&mut unpoisoned(self.writes.lock()).overflows)
     }
 
-    /// The totals of evicted keys, and of the calls for keys that were not stored.
+    /// The totals of evicted keys.
     pub(super) fn retired(&self) -> Totals {
-        let mut totals = self.retired.get();
-        self.visits.get().into_iter().for_each(|visits| totals += visits.step(|it| it.totals));
-        totals
+        self.retired.get()
     }
 
     /// The totals of all its keys.
@@ -106,48 +86,34 @@ impl Table {
     }
 
     /// Changes the options, and tells nobody until [`announce`](Self::announce).
-    pub(super) fn reconfigure(&self, config: &Config, keys: &[(String, Config)]) {
-        let own = |(text, config): &(String, Config)| {
+    pub(super) fn tune(&self, all: &Tuning, keys: &[(String, Tuning)]) {
+        let own = |(text, tuning): &(String, Tuning)| {
             let mut key = Key::default();
             key.read(text);
-            (key, config.rules())
+            (key, (tuning.config.rules(), tuning.timeout))
         };
-        let (shared, own) = (config.rules(), keys.iter().map(own).collect());
-        // This guard must outlive the lock. Dropping it may free an evicted key, which runs user code.
-        let index = self.index.pin();
+        let (shared, own) = ((all.config.rules(), all.timeout), keys.iter().map(own).collect());
         let mut writes = unpoisoned(self.writes.lock());
         let before = std::mem::replace(&mut writes.rules, own);
-        quietly(&self.whole, |machine| machine.reconfigure(Arc::clone(&shared)));
-        for (key, member) in &index {
+        self.whole.tune_quietly(&shared.0, shared.1);
+        for (key, Member { breaker, .. }) in &self.index.pin() {
             let own = writes.rules.get(key);
-            let rules = Arc::clone(own.unwrap_or(&shared));
-            // One event stands for all the keys that share the options.
-            quietly(&member.breaker, |machine| match own.or(before.get(key)) {
-                Some(_) => machine.reconfigure(rules),
-                None => machine.take_rules(rules),
-            });
+            let (rules, timeout) = own.unwrap_or(&shared);
+            if own.or(before.get(key)).is_some() {
+                breaker.tune_quietly(rules, *timeout);
+            } else {
+                // One event stands for all the keys that share the options.
+                quietly(breaker, |machine| machine.take_rules(Arc::clone(rules)));
+                breaker.timeout.replace(*timeout);
+            }
         }
-        self.update_visits(&writes);
     }
 
     /// Gives an order to every key, and tells nobody until [`announce`](Self::announce).
     pub(super) fn order(&self, order: Order) {
-        let index = self.index.pin();
-        let writes = unpoisoned(self.writes.lock());
+        let (_writes, index) = (unpoisoned(self.writes.lock()), self.index.pin());
         let members = index.values().map(|member| &member.breaker);
         members.chain([&self.whole]).for_each(|it| quietly(it, |it| it.obey(order, Source::Group)));
-        self.update_visits(&writes);
-        self.visits
-            .get()
-            .filter(|_| order != Order::ProbeNow)
-            .into_iter()
-            .for_each(Visits::begin_period);
-    }
-
-    fn update_visits(&self, writes: &WriteState) {
-        let Some(visits) = self.visits.get() else { return };
-        let shared = |it: &Machine| it.force().is_none().then(|| Arc::clone(it.rules()));
-        visits.follow(self.whole.engine.peek(shared).flatten().filter(|_| writes.rules.is_empty()));
     }
 
     /// Lets listeners hear of what has changed. No lock may be held.
@@ -174,26 +140,24 @@ impl Table {
     }
 
     #[cold]
-    fn insert(self: &Arc<Self>, key: &str) -> Arc<Breaker> {
+    fn insert(&self, key: &str) -> Arc<Breaker> {
         let name = Name::Shared(Arc::new([self.whole.name(), "[", key, "]"].concat()));
         // This announces the end of a timed force on all keys, which the step under the lock cannot.
         self.whole.state();
+        // Evicted keys are freed later, on any thread and under any lock. Their listeners are user
+        // code, so those are kept here, to be dropped once this lock is released.
+        let mut listeners = Vec::new();
         let mut writes = unpoisoned(self.writes.lock());
         let (guard, overflows_before) = (self.index.guard(), writes.overflows);
         let breaker = match self.index.get(key, &guard) {
             // Another thread missed the same key, and took the lock first.
             Some(member) => Arc::clone(&member.breaker),
-            None => self.register(key, name, &mut writes),
+            None => self.register(key, name, &mut writes, &mut listeners),
         };
-        if writes.queue.len() >= self.max_keys {
-            self.visits.get_or_init(|| Visits::new(self)).count_a_stored_key();
-            self.update_visits(&writes);
-        }
         let has_news =
             writes.overflows > overflows_before && self.is_overflow_news_due(&mut writes);
-        // Freeing an evicted key drops its listeners, which are user code. The guard puts that off
-        // until the lock is released, and the flush keeps each thread from hoarding such keys.
         drop(writes);
+        // This keeps each thread from hoarding evicted keys.
         guard.flush();
         drop(guard);
         if has_news {
@@ -212,13 +176,20 @@ impl Table {
         is_due
     }
 
-    fn register(&self, key: &str, name: Name, writes: &mut WriteState) -> Arc<Breaker> {
+    fn register(
+        &self,
+        key: &str,
+        name: Name,
+        writes: &mut WriteState,
+        evicted_listeners: &mut Vec<Listeners>,
+    ) -> Arc<Breaker> {
         let (shared, force) = self
             .whole
             .engine
             .peek(|it| (Arc::clone(it.rules()), it.force()))
             .expect("it has just had a step");
-        let rules = writes.rules.get(key).map_or(shared, Arc::clone);
+        let shared = (shared, self.whole.timeout.replacement());
+        let (rules, timeout) = writes.rules.get(key).cloned().unwrap_or(shared);
         let (owner, environment) = (
             Owner::Group(Arc::clone(&self.retired)),
             self.whole.engine.environment.for_another_breaker(),
@@ -226,6 +197,7 @@ impl Table {
         let breaker =
             Breaker::named(name, self.whole.site, owner, rules.config.clone(), environment);
         breaker.engine.start_with(rules, force);
+        breaker.timeout.replace(timeout);
 
         let (index, now) = (self.index.pin(), self.next_tick());
         let member = |key: &str| index.get(key).expect("every queued key is in the index");
@@ -236,6 +208,7 @@ impl Table {
             writes.overflows += u64::from(worth == Worth::Troubled);
             // The breaker itself is freed later, and the sum must not dip until then.
             self.retired.add(member(&evicted).breaker.take_totals());
+            evicted_listeners.push(member(&evicted).breaker.listeners.take());
             index.remove(&*evicted);
         }
         writes.queue.push(key, now);

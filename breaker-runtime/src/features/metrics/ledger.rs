@@ -3,7 +3,8 @@
 //! A recorder ignores a value below the one that it has, so a breaker that replaces another must
 //! count on from the other's totals.
 
-use super::{Series, named, recorders::Label};
+use super::recorders::{Label, Update};
+use super::{Series, named};
 use crate::breaker::{Breaker, Name, OnRetire};
 use crate::{machine::Totals, sync::unpoisoned};
 use std::collections::BTreeMap;
@@ -16,24 +17,6 @@ static LEDGER: Mutex<Ledger> =
     Mutex::new(Ledger { accounts: BTreeMap::new(), live: 0, has_forgotten: false });
 
 inventory::submit!(OnRetire(keep_totals));
-
-/// How to bring a recorder's counters up to date.
-#[derive(Clone, Copy)]
-pub(super) enum Update<T> {
-    /// This also reaches a recorder that was installed late.
-    Absolute(T),
-    /// The recorder may hold counts that the ledger has forgotten.
-    Increment(T),
-}
-
-impl<T> Update<T> {
-    pub(super) fn map<U>(&self, convert: impl FnOnce(&T) -> U) -> Update<U> {
-        match self {
-            Self::Absolute(it) => Update::Absolute(convert(it)),
-            Self::Increment(it) => Update::Increment(convert(it)),
-        }
-    }
-}
 
 struct Ledger {
     accounts: BTreeMap<Vec<Label>, Account>,
@@ -49,14 +32,15 @@ struct Account {
     published: Totals,
     /// The last [`Series::member`] that it had.
     member: Weak<Breaker>,
-    may_have_a_past: bool,
+    /// Whether the recorder may hold counts for it that the ledger has forgotten.
+    may_be_in_recorder: bool,
     /// Whether the recorder has yet to hear the last of it.
     is_open: bool,
 }
 
 impl Ledger {
     fn open(&mut self, labels: Vec<Label>) -> &mut Account {
-        let new = Account { may_have_a_past: self.has_forgotten, ..Account::default() };
+        let new = Account { may_be_in_recorder: self.has_forgotten, ..Account::default() };
         let account = self.accounts.entry(labels).or_insert(new);
         account.is_open = true;
         account
@@ -106,7 +90,7 @@ impl Account {
         totals += series.totals;
         let growth = totals.since(&self.published);
         self.published += growth;
-        match self.may_have_a_past {
+        match self.may_be_in_recorder {
             true => Update::Increment(growth),
             false => Update::Absolute(self.published),
         }

@@ -29,10 +29,9 @@ mod ledger;
 mod recorders;
 
 use crate::breaker::{self, Breaker, Entry, Group};
-use crate::machine::{Total, Totals};
+use crate::machine::{TotalRow, Totals};
 use crate::{Snapshot, State};
-use ledger::Update;
-use recorders::{Label, set_counter, set_gauge};
+use recorders::{Label, Update, set_counter, set_gauge};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -125,7 +124,7 @@ impl Series {
         let with = |label: Option<(&'static str, &str)>| -> Vec<Label> {
             labels.iter().cloned().chain(label.map(|(key, value)| (key, value.into()))).collect()
         };
-        for &Total { family: (family, help), label, read, .. } in Total::ALL {
+        for &TotalRow { family: (family, help), label, read, .. } in TotalRow::ALL {
             set_counter(family, help, &with(label), totals.map(read));
         }
         for (state, word) in State::WORDS {

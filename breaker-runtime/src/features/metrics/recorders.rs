@@ -1,8 +1,24 @@
 //! Writing one value to the recorders.
 
-use super::ledger::Update;
-
 pub(super) type Label = (&'static str, String);
+
+/// How to bring a recorder's counters up to date.
+#[derive(Clone, Copy)]
+pub(super) enum Update<T> {
+    /// This also reaches a recorder that was installed late.
+    Absolute(T),
+    /// The recorder may hold counts that the ledger has forgotten.
+    Increment(T),
+}
+
+impl<T> Update<T> {
+    pub(super) fn map<U>(&self, convert: impl FnOnce(&T) -> U) -> Update<U> {
+        match self {
+            Self::Absolute(it) => Update::Absolute(convert(it)),
+            Self::Increment(it) => Update::Increment(convert(it)),
+        }
+    }
+}
 
 /// Each version of the facade has a recorder of its own, and drops what it is given while it has
 /// none. So every value goes to all of them.

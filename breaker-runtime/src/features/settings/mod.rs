@@ -25,7 +25,7 @@ mod section;
 use crate::breaker::{self, Entry, OnCreate};
 use crate::{Reason, environment::Environment, sync::unpoisoned};
 pub use error::{SettingsError, SettingsErrorKind};
-use plan::{Configs, Plan};
+use plan::{Plan, Tunings};
 use read::{Pairs, Written};
 use std::sync::Mutex;
 
@@ -67,11 +67,11 @@ impl Settings {
             // A breaker that no section names keeps what `reconfigure` gave it.
             let base = match plans.iter().any(|it| it.names(entry.name())) {
                 true => entry.declared_config().clone(),
-                false => entry.whole().current_config().unfilled(),
+                false => entry.whole().config().unfilled(),
             };
-            changes.push((entry, plan.configs(entry, base)?));
+            changes.push((entry, plan.tunings(entry, base)?));
         }
-        changes.iter().for_each(|(entry, configs)| reconfigure_quietly(entry, configs));
+        changes.iter().for_each(|(entry, tunings)| tune_quietly(entry, tunings));
         *applied = Some(plan);
         drop(applied);
         changes.iter().for_each(|(entry, _)| entry.announce());
@@ -86,10 +86,10 @@ fn apply_to_a_new_breaker(entry: &Entry) {
     let applied = unpoisoned(in_sandbox.or(&APPLIED).0.lock());
     let Some(plan) = &*applied else { return };
     let declared = entry.declared_config();
-    let configs = plan.configs(entry, declared.clone());
-    let is_skipped = configs.is_err();
-    let defaults_alone = |_| Configs { whole: plan.fill(declared.clone()), keys: Vec::new() };
-    reconfigure_quietly(entry, &configs.unwrap_or_else(defaults_alone));
+    let tunings = plan.tunings(entry, declared.clone());
+    let is_skipped = tunings.is_err();
+    let defaults_alone = |_| Tunings { whole: plan.fill(declared.clone(), None), keys: Vec::new() };
+    tune_quietly(entry, &tunings.unwrap_or_else(defaults_alone));
     drop(applied);
     entry.whole().control(|machine| {
         // It starts with these options, so they are no change.
@@ -100,9 +100,9 @@ fn apply_to_a_new_breaker(entry: &Entry) {
     });
 }
 
-fn reconfigure_quietly(entry: &Entry, Configs { whole, keys }: &Configs) {
+fn tune_quietly(entry: &Entry, Tunings { whole, keys }: &Tunings) {
     match entry {
-        Entry::Single(breaker) => breaker.reconfigure_quietly(whole),
-        Entry::Group(group) => group.reconfigure_quietly(whole, keys),
+        Entry::Single(breaker) => breaker.tune_quietly(&whole.config.rules(), whole.timeout),
+        Entry::Group(group) => group.tune_quietly(whole, keys),
     }
 }

@@ -1,11 +1,11 @@
 //! Settings with their names resolved, and what they make of each breaker's options.
 
-use super::SettingsErrorKind::{Duplicate, UnknownBreaker, UnknownOption};
+use super::SettingsErrorKind::{BadValue, Duplicate, UnknownBreaker, UnknownOption};
 use super::names::{Names, Target, loose};
 use super::section::{Section, sections};
 use super::{Settings, SettingsError};
-use crate::breaker::Entry;
-use crate::config::{Config, Opt};
+use crate::breaker::{Entry, Tuning};
+use crate::config::{Config, Nanos, Opt};
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 #[derive(Default)]
@@ -18,9 +18,9 @@ struct Overrides {
 }
 
 /// The options for one breaker, and for those of its keys that have their own.
-pub(super) struct Configs {
-    pub(super) whole: Config,
-    pub(super) keys: Vec<(String, Config)>,
+pub(super) struct Tunings {
+    pub(super) whole: Tuning,
+    pub(super) keys: Vec<(String, Tuning)>,
 }
 
 impl Plan {
@@ -45,7 +45,7 @@ impl Plan {
         key: Option<&str>,
         section: &Section,
     ) -> Result<(), SettingsError> {
-        if target == Target::Default && section.options.gives(Opt::timeout) {
+        if target == Target::Default && section.timeout.is_some() {
             return Err(UnknownOption.because("`timeout` has no default; give it by name"));
         }
         let is_named = matches!(target, Target::Named(_));
@@ -55,6 +55,7 @@ impl Plan {
             None => overrides.whole.get_or_insert_default(),
         };
         merged.merge(section)?;
+        merged.timeout.map_or(Ok(()), |timeout| merged.options.check_timeout(timeout))?;
         // A section for a live breaker is checked together with that breaker's options.
         if is_named { Ok(()) } else { Ok(merged.options.check_alone()?) }
     }
@@ -70,31 +71,45 @@ impl Plan {
     }
 
     /// Lays the breaker's sections over `base`, and fills in the defaults.
-    pub(super) fn configs(&self, entry: &Entry, base: Config) -> Result<Configs, SettingsError> {
+    pub(super) fn tunings(&self, entry: &Entry, base: Config) -> Result<Tunings, SettingsError> {
         let none = Overrides::default();
         let Overrides { whole, keys } = self.overrides(entry.name()).unwrap_or(&none);
         if !keys.is_empty() && matches!(entry, Entry::Single(_)) {
             return Err(UnknownBreaker.because("it has no keys").in_breaker(entry.name()));
         }
-        let lay = |base: &Config, section: &Section, name: &str| {
+        let lay = |base: &Tuning, section: &Section| {
+            if section.timeout.is_some() && !entry.may_declare_timeout() {
+                return Err(
+                    BadValue.because("`timeout` can only replace one that the function declares")
+                );
+            }
+            let timeout = section.timeout.or(base.timeout);
             // An override may lean on a default, as `min_calls` does on a default rate.
-            let on_defaults = |_| self.fill(base.clone()).overridden(&section.options);
-            let config = base.clone().overridden(&section.options).or_else(on_defaults);
-            config.map_err(|error| SettingsError::from(error).in_breaker(name))
+            let on_defaults =
+                |_| self.fill(base.config.clone(), timeout).config.overridden(&section.options);
+            let config = base.config.clone().overridden(&section.options).or_else(on_defaults)?;
+            timeout.map_or(Ok(()), |timeout| config.check_timeout(timeout))?;
+            Ok(Tuning { config, timeout })
         };
-        let whole = whole.iter().try_fold(base, |base, it| lay(&base, it, entry.name()))?;
-        let keys = keys.iter().map(|(key, section)| {
-            let config = lay(&whole, section, &format!("{}[{key}]", entry.name()))?;
-            Ok((key.clone(), self.fill(config)))
+        let base = Tuning { config: base, timeout: None };
+        let whole = whole.iter().try_fold(base, |base, section| lay(&base, section));
+        let whole = whole.map_err(|error| error.in_breaker(entry.name()))?;
+        let keys = keys.iter().map(|(key, section)| match lay(&whole, section) {
+            Ok(own) => Ok((key.clone(), self.fill(own.config, own.timeout))),
+            Err(error) => Err(error.in_breaker(&format!("{}[{key}]", entry.name()))),
         });
-        Ok(Configs { keys: keys.collect::<Result<_, SettingsError>>()?, whole: self.fill(whole) })
+        let keys = keys.collect::<Result<_, _>>()?;
+        Ok(Tunings { keys, whole: self.fill(whole.config, whole.timeout) })
     }
 
-    pub(super) fn fill(&self, config: Config) -> Config {
-        match self.0.get(&Target::Default).and_then(|it| it.whole.as_ref()) {
-            Some(defaults) => config.filled_from(&defaults.options),
-            None => config,
+    /// Fills in the defaults, apart from a `slow_call` that the timeout would make useless.
+    pub(super) fn fill(&self, config: Config, timeout: Option<Nanos>) -> Tuning {
+        let defaults = self.0.get(&Target::Default).and_then(|it| it.whole.as_ref());
+        let mut defaults = defaults.map(|it| it.options.clone()).unwrap_or_default();
+        if timeout.is_some_and(|timeout| defaults.check_timeout(timeout).is_err()) {
+            defaults.copy(Opt::slow_call, &Config::DEFAULT);
         }
+        Tuning { config: config.filled_from(&defaults), timeout }
     }
 
     fn overrides(&self, name: &str) -> Option<&Overrides> {

@@ -3,7 +3,7 @@
 use super::SettingsError;
 use super::SettingsErrorKind::{BadValue, Duplicate, UnknownOption};
 use super::read::{Pairs, Written};
-use crate::config::{Config, Opt, Value};
+use crate::config::{Config, Nanos, Opt, OptionChange, Value};
 use crate::features::lookup::{Shown, nearest};
 use serde::de::{Deserialize, Deserializer, Error};
 
@@ -13,6 +13,8 @@ const OPTIONAL: &str = "optional";
 pub(super) struct Section {
     /// They have not been checked against each other.
     pub(super) options: Config,
+    /// What replaces the `timeout` of the calls.
+    pub(super) timeout: Option<Nanos>,
     /// Whether it may name a breaker that does not exist yet.
     pub(super) is_optional: bool,
 }
@@ -52,18 +54,28 @@ impl Section {
                 continue;
             }
             let option = option(word)?;
-            if section.options.gives(option) {
+            let is_repeated = match option {
+                Opt::timeout => {
+                    section.timeout.replace(option.check_amount(written.value())?).is_some()
+                }
+                _ => {
+                    let is_given = section.options.gives(option);
+                    section.options.set(option, written.value()).map(|()| is_given)?
+                }
+            };
+            if is_repeated {
                 let name = option.name();
                 return Err(Duplicate.because(format_args!("`{name}` is given twice; keep one")));
             }
-            section.options.set(option, written.value())?;
         }
         Ok(section)
     }
 
     /// Adds a section that spells the same name in another way, as a file and a variable may.
     pub(super) fn merge(&mut self, other: &Self) -> Result<(), SettingsError> {
-        let mut differences = self.options.changes_to(&other.options);
+        let timeouts = (self.timeout != other.timeout)
+            .then(|| OptionChange::of_timeout(self.timeout, other.timeout));
+        let mut differences = self.options.changes_to(&other.options).chain(timeouts);
         if let Some(clash) = differences.find(|it| it.before().and(it.after()).is_some()) {
             return Err(Duplicate.because(format_args!(
                 "`{}` is given twice, under two spellings of the name; spell them alike, so that \
@@ -72,6 +84,7 @@ impl Section {
             )));
         }
         drop(differences);
+        self.timeout = self.timeout.or(other.timeout);
         other.options.options().for_each(|option| self.options.copy(option, &other.options));
         Ok(())
     }
@@ -79,10 +92,11 @@ impl Section {
 
 fn option(word: &str) -> Result<Opt, SettingsError> {
     let plain = word.to_ascii_lowercase().replace('-', "_");
-    if let Some(&option) = Opt::SETTABLE.iter().find(|option| option.name() == plain) {
+    let settable = || Opt::OF_BREAKER.iter().chain([&Opt::timeout]);
+    if let Some(&option) = settable().find(|option| option.name() == plain) {
         return Ok(option);
     }
-    let names: Vec<_> = Opt::SETTABLE.iter().map(|it| it.name()).chain([OPTIONAL]).collect();
+    let names: Vec<_> = settable().map(|it| it.name()).chain([OPTIONAL]).collect();
     let is_fixed = plain == "name" || Opt::ALL.iter().any(|option| option.name() == plain);
     let shown = Shown(word);
     Err(UnknownOption.because(match nearest(word, names.iter().copied()) {
@@ -92,10 +106,15 @@ fn option(word: &str) -> Result<Opt, SettingsError> {
     }))
 }
 
-/// A table of options, read as one section of [`Settings`](super::Settings) is.
+/// A table of options, read as one section of [`Settings`](super::Settings) is, but without `timeout`.
 impl<'de> Deserialize<'de> for Config {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let section = Section::read(&Pairs::deserialize(deserializer)?.0).map_err(Error::custom)?;
+        if section.timeout.is_some() {
+            let fix = "`timeout` belongs to a call, and a `Config` has none; give it in the attribute, \
+                       to the layer, or in `Settings`";
+            return Err(Error::custom(fix));
+        }
         section.options.without_conflicts().map_err(Error::custom)
     }
 }

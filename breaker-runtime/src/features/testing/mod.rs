@@ -4,6 +4,7 @@
 mod runtime;
 
 use crate::environment::{ENTERED, SandboxState};
+use std::sync::atomic::Ordering::Relaxed;
 use std::{marker::PhantomData, sync::Arc, time::Duration};
 
 /// While it lives, every breaker used on this thread is a fresh copy, with the options that it was
@@ -71,6 +72,12 @@ impl Sandbox {
     /// Moves the clock forward, for every thread in this sandbox.
     pub fn advance(&self, time: Duration) {
         self.handle.0.simulation.advance(time);
+    }
+
+    /// Sends every call to the state machine. This is for the crate's own tests, and is not public API.
+    #[doc(hidden)]
+    pub fn switch_off_the_fast_path(&self) {
+        self.handle.0.simulation.has_no_fast_path.store(true, Relaxed);
     }
 
     /// A handle to send to other threads.

@@ -70,7 +70,14 @@ pub struct ByKey<F, B = &'static crate::KeyedBreaker> {
 impl<P, B> BreakerLayer<P, B> {
     /// Drops a request whose response has not begun after this long, and counts a failure. The
     /// policy answers it, as a [`TimeoutPolicy`].
+    ///
+    /// # Panics
+    ///
+    /// If the time is zero or over ten years, which the attribute refuses too.
+    #[track_caller]
     pub fn timeout(self, after: std::time::Duration) -> BreakerLayer<P, B, std::time::Duration> {
+        use crate::config::{Opt, Value};
+        crate::macro_support::amount(Opt::timeout, Value::Time(after));
         BreakerLayer { breakers: self.breakers, policy: self.policy, deadline: after }
     }
 }

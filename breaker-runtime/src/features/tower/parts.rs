@@ -85,7 +85,7 @@ where
 {
     #[inline]
     fn select(&self, request: &Request) -> Handle {
-        self.breakers.for_call(&(self.key)(request), None)
+        self.breakers.get(&(self.key)(request)).into()
     }
 
     fn only(&self) -> Option<&Handle> {

@@ -108,7 +108,8 @@ impl Limiter {
     }
 
     pub(super) fn on_opening(&mut self, load: Load) {
-        let is_soon = self.closed_at.is_some_and(|at| load.now.since(at) < self.usual.a_while());
+        let is_soon =
+            self.closed_at.is_some_and(|at| load.now.since(at) < self.usual.longest_blip());
         self.relapse = is_soon.then_some(load.in_flight);
     }
 

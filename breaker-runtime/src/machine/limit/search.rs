@@ -94,7 +94,7 @@ impl Search {
         if round.has_refused() {
             self.last_refusal = load.now;
         }
-        if load.now.since(self.last_refusal) >= 5 * SECOND + usual.a_while()
+        if load.now.since(self.last_refusal) >= 5 * SECOND + usual.longest_blip()
             && !usual.is_slow(round)
         {
             return Next::Lift;

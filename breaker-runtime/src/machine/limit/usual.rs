@@ -43,8 +43,8 @@ impl Usual {
         self.latency.unwrap_or(0.0) as Nanos
     }
 
-    /// Long enough that trouble which lasts so long is no blip.
-    pub(super) fn a_while(&self) -> Nanos {
+    /// Trouble that lasts longer than this is no blip.
+    pub(super) fn longest_blip(&self) -> Nanos {
         self.latency().saturating_mul(4).max(SECOND)
     }
 

@@ -79,7 +79,7 @@ impl Watch {
 
     fn watch_errors(&mut self, round: &Round, usual: &mut Usual) -> Option<Next> {
         let errors = round.after(self.errors.take());
-        let has_lasted = errors.length() >= usual.a_while();
+        let has_lasted = errors.length() >= usual.longest_blip();
         let is_slight = errors.error_rate() < usual.error_rate + LEAST_EXTRA_ERRORS;
         if !usual.has_errors(&errors, 1.5) || (has_lasted && is_slight) {
             usual.learn(&errors, self.slow.is_none());

@@ -7,4 +7,3 @@ mod ramp;
 pub(super) use backoff::{Backoff, lengthen};
 pub(super) use probes::{Probes, Unanswered};
 pub(super) use ramp::Ramp;
-pub(crate) use ramp::Slope;

@@ -26,35 +26,29 @@ impl Probes {
             slots: VecDeque::new(),
             streams: VecDeque::new(),
             good: 0,
-
             last_active: since,
         })
     }
 
-    /// How many probes hold a slot. Those that have timed out give theirs up first.
-    pub(in crate::machine) fn in_flight(&mut self, timeout: Nanos, now: Moment) -> u64 {
-        for (starts, timeout) in
-            [(&mut self.slots, timeout), (&mut self.streams, timeout.min(STREAM_TIMEOUT))]
-        {
-            starts.drain(..starts.partition_point(|&started| now.since(started) >= timeout));
-        }
-        self.held()
-    }
-
-    fn held(&self) -> u64 {
-        (self.slots.len() + self.streams.len()) as u64
-    }
-
-    pub(in crate::machine) fn take_slot(&mut self, now: Moment) {
+    /// Those that have timed out give up their slots first.
+    pub(in crate::machine) fn take_slot(&mut self, timeout: Nanos, now: Moment) {
+        self.slots.retain(|started| now < started.plus(timeout));
+        self.streams.retain(|started| now < started.plus(timeout.min(STREAM_TIMEOUT)));
         self.slots.push_back(now);
         self.last_active = now;
     }
 
     /// If probes hold every slot, when the first of them times out.
-    pub(in crate::machine) fn full_until(&self, slots: u64, timeout: Nanos) -> Option<Moment> {
-        let call = self.slots.front().map(|oldest| oldest.plus(timeout));
-        let stream = self.streams.front().map(|oldest| oldest.plus(timeout.min(STREAM_TIMEOUT)));
-        call.into_iter().chain(stream).min().filter(|_| self.held() >= slots)
+    pub(in crate::machine) fn full_until(
+        &self,
+        slots: u64,
+        timeout: Nanos,
+        now: Moment,
+    ) -> Option<Moment> {
+        let calls = self.slots.iter().map(|started| started.plus(timeout));
+        let streams = self.streams.iter().map(|started| started.plus(timeout.min(STREAM_TIMEOUT)));
+        let ends = calls.chain(streams).filter(|&end| now < end);
+        ends.clone().min().filter(|_| ends.count() as u64 >= slots)
     }
 
     // These three do nothing if the slot has timed out and gone to another caller.

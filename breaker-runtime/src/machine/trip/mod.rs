@@ -31,15 +31,6 @@ pub(super) struct Context {
     pub(super) is_new: bool,
 }
 
-/// Whether successes may be counted elsewhere, and reported later in one batch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Deferral {
-    /// No: the machine must see each call begin and end.
-    Forbidden,
-    /// Yes, if they end before `until` where that is given.
-    Allowed { until: Option<Moment> },
-}
-
 /// The evidence that has gathered since the breaker last closed, and what it has learned before.
 ///
 /// The methods that record calls give the reason to open, if there is one now.
@@ -97,12 +88,12 @@ impl Trip {
         }
         if !sample.failed {
             self.count_successes(1);
-            return self.window.tally().breach(rules);
+            return self.window.counts().breach(rules);
         }
         self.count_in_a_row(true);
         self.failures += 1;
         self.automatic.record_failure(context.now);
-        self.threshold_breach(sample, rules, context).or_else(|| self.window.tally().breach(rules))
+        self.threshold_breach(sample, rules, context).or_else(|| self.window.counts().breach(rules))
     }
 
     fn threshold_breach(&self, sample: Sample, rules: &Rules, context: Context) -> Option<Reason> {
@@ -112,23 +103,23 @@ impl Trip {
             (Some(Amount::Auto), _) if is_new => IN_A_ROW_WHILE_NEW,
             (Some(Amount::Auto), Some(drops)) => return Some(Reason::Unanswered { drops }),
             (Some(Amount::Auto), None) => return self.automatic.breach(pending, now),
-            (None, _) if self.window.tally().calls < rules.min_calls => rules.quiet_threshold?,
+            (None, _) if self.window.counts().calls < rules.min_calls => rules.quiet_threshold?,
             (None, _) => return None,
         };
         let failures = self.failures_in_a_row;
         (failures >= in_a_row).then_some(Reason::Threshold { failures })
     }
 
-    /// Records at least one deferred success, as if each had been recorded on its own.
-    pub(super) fn record_deferred(&mut self, successes: u64, rules: &Rules) -> Option<Reason> {
+    /// Records at least one success, as if each had been recorded on its own.
+    pub(super) fn record_successes(&mut self, successes: u64, rules: &Rules) -> Option<Reason> {
         self.count_successes(successes);
         // Successes only lower a rate, so only the first one to be judged can open the breaker.
         // It takes a race: thread A sees that it may defer, thread B's failure then forbids that,
         // and only then does A count its success.
-        let missing = rules.min_calls.saturating_sub(self.window.tally().calls);
+        let missing = rules.min_calls.saturating_sub(self.window.counts().calls);
         let first = missing.clamp(1, successes);
         self.window.push_successes(first);
-        let breach = self.window.tally().breach(rules);
+        let breach = self.window.counts().breach(rules);
         if breach.is_none() {
             self.window.push_successes(successes - first);
         }
@@ -155,7 +146,7 @@ impl Trip {
     pub(super) fn failing_at(&self, rules: &Rules) -> Option<Moment> {
         let is_failing = self.failures_in_a_row > 0
             || (rules.threshold == Some(Amount::Auto) && self.automatic.excess() > 0)
-            || self.window.tally().is_halfway_to_a_rate(rules);
+            || self.window.counts().is_halfway_to_a_rate(rules);
         is_failing.then_some(self.last_bad_call)
     }
 
@@ -167,25 +158,25 @@ impl Trip {
         self.failures > self.successes
     }
 
-    pub(super) fn deferral(&self, rules: &Rules, context: Context) -> Deferral {
-        // A new breaker counts the calls that it admits.
-        let is_new =
-            context.is_new && [rules.threshold, Some(rules.open_for)].contains(&Some(Amount::Auto));
-        // Failures often come back sooner than successes. Until the first success, the automatic
-        // threshold must therefore know of every call in flight, even the sync ones.
-        let is_counting = rules.threshold == Some(Amount::Auto) && self.successes == 0;
-        if is_new || is_counting || self.window.tally().could_breach_on_success(rules) {
-            return Deferral::Forbidden;
-        }
-        Deferral::Allowed { until: self.window.bucket_end() }
+    pub(super) fn has_succeeded_since_closing(&self) -> bool {
+        self.successes > 0
+    }
+
+    pub(super) fn could_open_on_success(&self, rules: &Rules) -> bool {
+        self.window.counts().could_breach_on_success(rules)
+    }
+
+    /// When time alone will next change the window.
+    pub(super) fn window_moves_at(&self) -> Option<Moment> {
+        self.window.bucket_end()
     }
 
     pub(super) fn describe(&self, rules: &Rules, context: Context, snapshot: &mut Snapshot) {
-        let tally = self.window.tally();
+        let counts = self.window.counts();
         snapshot.consecutive_failures = self.failures_in_a_row;
-        snapshot.calls_in_window = tally.calls;
-        snapshot.failure_rate = tally.share(tally.failed);
-        snapshot.slow_rate = tally.share(tally.slow);
+        snapshot.calls_in_window = counts.calls;
+        snapshot.failure_rate = counts.share(counts.failed);
+        snapshot.slow_rate = counts.share(counts.slow);
         snapshot.excess_failures = self.automatic.excess();
         if !context.is_new {
             snapshot.usual_error_rate = Some(self.automatic.usual_error_rate());

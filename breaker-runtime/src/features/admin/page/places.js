@@ -5,7 +5,7 @@
 // row before.
 
 const LEAST_STAY_MS = 5000;
-const DEAF_MS = 1500;
+const IGNORE_PRESSES_MS = 1500;
 
 class Places {
   constructor(element, capacity) {
@@ -14,7 +14,7 @@ class Places {
     element.addEventListener("click", (event) => {
       const row = event.target.closest(".row");
       const pressedAt = event.detail ? this.pressedAt : event.timeStamp;
-      if (row && pressedAt < row.replacedAt + DEAF_MS) event.preventDefault();
+      if (row && pressedAt < row.replacedAt + IGNORE_PRESSES_MS) event.preventDefault();
     });
   }
 

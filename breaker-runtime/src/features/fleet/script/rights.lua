@@ -3,7 +3,7 @@
 local function missing_rights()
   local key, missing = scratch_key, {}
   for _, call in ipairs {
-    { 'TIME' }, { 'HMGET', key, 0 }, { 'HSET', key, 0, 0 }, { 'PERSIST', key }, { 'PEXPIRE', key, 1 },
+    { 'TIME' }, { 'HMGET', key, 0 }, { 'HSET', key, 0, 0 }, { 'PEXPIRE', key, 1 },
     { 'ZADD', key, 0, 0 }, { 'ZCARD', key }, { 'ZRANGEBYSCORE', key, 0, 0 }, { 'ZRANK', key, 0 },
     { 'ZREM', key, 0 }, { 'ZREMRANGEBYSCORE', key, 0, 0 }, { 'DEL', key },
   } do

@@ -11,13 +11,13 @@ use ring::Ring;
 
 /// The counts over a window, or over one bucket of it.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Tally {
+pub(super) struct WindowCounts {
     pub(super) calls: u64,
     pub(super) failed: u64,
     pub(super) slow: u64,
 }
 
-impl Tally {
+impl WindowCounts {
     fn add(&mut self, sample: Sample) {
         self.calls += 1;
         self.failed += u64::from(sample.failed);
@@ -97,11 +97,11 @@ impl Window {
         }
     }
 
-    pub(super) fn tally(&self) -> Tally {
+    pub(super) fn counts(&self) -> WindowCounts {
         match self {
-            Self::Off => Tally::default(),
-            Self::Calls(ring) => ring.tally,
-            Self::Time(buckets) => buckets.tally,
+            Self::Off => WindowCounts::default(),
+            Self::Calls(ring) => ring.counts,
+            Self::Time(buckets) => buckets.counts,
         }
     }
 

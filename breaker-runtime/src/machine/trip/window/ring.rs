@@ -1,6 +1,6 @@
 //! The last N calls, exactly, at two bits a call.
 
-use super::{Sample, Tally};
+use super::{Sample, WindowCounts};
 
 const BLOCK: u64 = u64::BITS as u64;
 
@@ -17,13 +17,13 @@ pub(in crate::machine::trip) struct Ring {
     size: u64,
     /// The place of the oldest call, which the next one overwrites.
     next: u64,
-    pub(super) tally: Tally,
+    pub(super) counts: WindowCounts,
 }
 
 impl Ring {
     pub(super) fn new(size: u64) -> Self {
         let blocks = vec![Block::default(); size.div_ceil(BLOCK) as usize].into();
-        Self { blocks, size, next: 0, tally: Tally::default() }
+        Self { blocks, size, next: 0, counts: WindowCounts::default() }
     }
 
     pub(super) fn push(&mut self, sample: Sample) {
@@ -32,21 +32,21 @@ impl Ring {
         let block = &mut self.blocks[(place / BLOCK) as usize];
         block.failed |= u64::from(sample.failed) << (place % BLOCK);
         block.slow |= u64::from(sample.slow) << (place % BLOCK);
-        self.tally.failed += u64::from(sample.failed);
-        self.tally.slow += u64::from(sample.slow);
+        self.counts.failed += u64::from(sample.failed);
+        self.counts.slow += u64::from(sample.slow);
     }
 
     /// Clears a whole block at a time, and goes round the ring at most once however large `count` is.
     pub(super) fn push_successes(&mut self, count: u64) {
         let mut left = count.min(self.size);
-        self.tally.calls = self.size.min(self.tally.calls + left);
+        self.counts.calls = self.size.min(self.counts.calls + left);
         while left > 0 {
             let offset = self.next % BLOCK;
             let run = left.min(BLOCK - offset).min(self.size - self.next);
             let places = (u64::MAX >> (BLOCK - run)) << offset;
             let block = &mut self.blocks[(self.next / BLOCK) as usize];
-            self.tally.failed -= clear(&mut block.failed, places);
-            self.tally.slow -= clear(&mut block.slow, places);
+            self.counts.failed -= clear(&mut block.failed, places);
+            self.counts.slow -= clear(&mut block.slow, places);
             self.next += run;
             if self.next == self.size {
                 self.next = 0;

@@ -1,0 +1,109 @@
+//! What the machine does when a call arrives.
+
+use super::{Force, Machine, Moment, Phase, Position, Refusal, Refusing, Role, Stamp, State};
+use super::{Ticket, Within};
+use crate::config::Amount;
+
+impl Machine {
+    /// `take_slot` takes a slot if fewer than its argument are held. It is called only under
+    /// `max_in_flight`, and only for a call that nothing else refuses.
+    pub(crate) fn admit(
+        &mut self,
+        within: Within,
+        take_slot: impl FnOnce(u64) -> bool,
+    ) -> Result<Ticket, Refusal> {
+        let refusal = match self.role_for(within) {
+            Err(refusal) => refusal,
+            Ok(Role::Inner) => return Ok(self.ticket(self.stamp(Role::Inner).for_inner_call())),
+            Ok(role) => {
+                self.review_limit();
+                let stamp = self.stamp(role).within(within);
+                if !stamp.has(Stamp::HOLDS_SLOT) || take_slot(self.limit().unwrap_or(u64::MAX)) {
+                    if role == Role::Probe {
+                        self.begin_probe();
+                    }
+                    self.admitted += u64::from(role != Role::Extra);
+                    return Ok(self.ticket(stamp));
+                }
+                Refusal::by_limit(self.state(), 0)
+            }
+        };
+        if self.rules.shadow && self.state() != State::ForcedOpen {
+            self.totals.would_reject += 1;
+            return Ok(self.ticket(self.stamp(Role::Extra).without(Stamp::HOLDS_SLOT)));
+        }
+        self.totals.rejected += 1;
+        Err(refusal)
+    }
+
+    /// Whether an outage or a force could have a call refused now.
+    pub(crate) fn may_refuse(&self) -> bool {
+        match self.state() {
+            State::Open | State::HalfOpen => !self.rules.shadow,
+            state => state == State::ForcedOpen,
+        }
+    }
+
+    /// The role in which the state allows a call now.
+    fn role_for(&mut self, within: Within) -> Result<Role, Refusal> {
+        let is_let_through = within.is_let_through() && self.state() != State::ForcedOpen;
+        if let Some(refusing) = self.refusing().filter(|_| !is_let_through) {
+            return Err(refusing.refusal(self.now));
+        }
+        match &mut self.phase {
+            _ if within == Within::Call => Ok(Role::Inner),
+            Phase::Closed | Phase::Forced(_) => Ok(Role::Ordinary),
+            Phase::Open { .. } => Ok(Role::Extra),
+            Phase::HalfOpen(_) => Ok(Role::Probe),
+            Phase::RampingUp(ramp) => {
+                let length = self.rules.ramp_up.expect("a ramp ends when its option is turned off");
+                match is_let_through || ramp.admits(length, self.now) {
+                    true => Ok(Role::Ramp),
+                    false => Err(Refusal::by_state(State::RampingUp, 0)),
+                }
+            }
+        }
+    }
+
+    /// If the state admits no call now, for how long that holds.
+    pub(super) fn refusing(&self) -> Option<Refusing> {
+        let (since, until) = match &self.phase {
+            &Phase::Open { since, until } => (since, until.max(self.hold.end())),
+            Phase::HalfOpen(_) => (Moment::NEVER, self.next_probe_at()?),
+            &Phase::Forced(Force { position: Position::Open, since, until, .. }) => (since, until),
+            _ => return None,
+        };
+        let (state, longest_wait) = (self.state(), until.since(since));
+        Some(Refusing { state, until, retry_at: until, longest_wait })
+    }
+
+    /// The stamp for a call that is admitted now, and is not made by another.
+    pub(super) fn stamp(&self, role: Role) -> Stamp {
+        let is_observed = role == Role::Probe
+            || self.must_see_every_call()
+            || self.rules.max_in_flight == Some(Amount::Auto);
+        let timing = match is_observed {
+            true => Stamp::TIMED | Stamp::OBSERVED,
+            false => self.rules.slow_call.map_or(0, |_| Stamp::TIMED),
+        };
+        let slot = match self.rules.max_in_flight {
+            None => 0,
+            Some(Amount::Auto) => Stamp::HOLDS_SLOT,
+            Some(Amount::Fixed(_)) => Stamp::HOLDS_SLOT | Stamp::KEEPS_SLOT,
+        };
+        Stamp::new(self.period, role).with(timing | slot)
+    }
+
+    /// A new breaker counts the calls that it admits. And failures often come back sooner than
+    /// successes, so until the first success it must know of every call in flight, even the sync ones.
+    pub(super) fn must_see_every_call(&self) -> bool {
+        let is_judging = matches!(self.phase, Phase::Closed | Phase::RampingUp(_));
+        self.is_new() || (is_judging && !self.trip.has_succeeded_since_closing())
+    }
+
+    fn ticket(&mut self, stamp: Stamp) -> Ticket {
+        let ticket = Ticket::new(stamp, || self.now);
+        self.in_flight += i64::from(ticket.is_in_flight());
+        ticket
+    }
+}
