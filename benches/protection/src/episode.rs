@@ -1,6 +1,6 @@
 //! Random incidents of each family: who calls, and how the provider behaves. Times are in seconds.
 
-use fastrand::Rng;
+use crate::dice;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Family {
@@ -63,8 +63,8 @@ pub struct Episode {
 
 impl Episode {
     pub fn draw(family: Family, seed: u64) -> Self {
-        let rng = &mut Rng::with_seed(seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ family as u64);
-        let mut between = |low: f64, high: f64| low * (high / low).powf(rng.f64());
+        let rng = &mut dice::seeded(seed, family as u64);
+        let mut between = |low, high| dice::between(rng, low, high);
         let is_overload = OVERLOADS.contains(&family);
         let rate = between(if is_overload { 20.0 } else { 1.0 }, 1000.0);
         let latency = if family == Impatient { between(2.0, 10.0) } else { between(0.005, 0.5) };

@@ -2,7 +2,8 @@
 
 use crate::clock;
 use crate::driver::{Body, Call, Driver, Failed};
-use breaker_runtime::{Breaker, Config, settings::Settings, testing::Sandbox};
+use crate::options::{LIMIT, config};
+use breaker_runtime::{Breaker, testing::Sandbox};
 use seatbelt::{RecoveryInfo, ResilienceContext};
 use std::rc::Rc;
 
@@ -10,7 +11,7 @@ pub type MakeGuard = fn() -> Driver;
 
 pub const ALL: &[(&str, MakeGuard)] = &[
     ("no options", || ours("")),
-    ("`max_in_flight = \"auto\"`", || ours("max_in_flight = 'auto'")),
+    ("`max_in_flight = \"auto\"`", || ours(LIMIT)),
     ("no breaker", || Driver::new(|body| Box::pin(async { _ = body.await }), drop)),
     ("3 in a row, 30 s", || ours("threshold = 3, open_for = '30s', hung_after = '1s'")),
     // These two are the best of 40 fixed settings, picked after the fact.
@@ -29,11 +30,8 @@ pub const ALL: &[(&str, MakeGuard)] = &[
     ("seatbelt", seatbelt),
 ];
 
-/// `options` are written as in the attribute.
 pub fn ours(options: &str) -> Driver {
-    let (sandbox, breaker) = (Sandbox::new(), Breaker::new("subject", Config::default()));
-    let settings: Settings = toml::from_str(&format!("subject = {{ {options} }}")).expect("TOML");
-    settings.apply().unwrap_or_else(|error| panic!("{error}"));
+    let (sandbox, breaker) = (Sandbox::new(), Breaker::new("subject", config(options)));
     let guard = shared(breaker, async |breaker, body| _ = breaker.call_async(body).await);
     Driver::new(guard, move |time| sandbox.advance(time))
 }

@@ -6,21 +6,30 @@
 //!
 //! `protection [CONDITION [OPTIONS]...]` prints a row for every guard, or else for each set of
 //! options, such as `''` or `'threshold = 5'`. `protection picture` draws docs/incident.svg.
+//!
+//! `protection callers [FAMILY [SEED]]` prints the harm that is done where callers react: its mean, and
+//! in brackets its worst. `EVENTS=1` adds the breaker's events.
 
+mod callers;
 mod clock;
 mod conditions;
+mod dice;
 mod driver;
 mod episode;
 mod guards;
+mod options;
 mod picture;
 mod play;
 
+use callers::{GUARDS, families::FAMILIES};
 use conditions::CONDITIONS;
 use driver::Driver;
 use episode::{Episode, FAULTS, OVERLOADS};
 use play::{Tally, play};
+use std::ops::Range;
 
 const EPISODES: u64 = 32;
+const CALLERS_EPISODES: u64 = 24;
 /// The second score counts a bad call this many times, for those to whom waiting costs more.
 const HEAVY: f64 = 5.0;
 
@@ -29,6 +38,12 @@ fn main() -> Result<(), String> {
     let wanted = arguments.next().unwrap_or_else(|| "standard".into());
     if wanted == "picture" {
         print!("{}", picture::Picture);
+        return Ok(());
+    }
+    if wanted == "callers" {
+        let (name, seed) = (arguments.next().unwrap_or_default(), arguments.next());
+        let seed = seed.map(|it| it.parse::<u64>()).transpose().map_err(|it| it.to_string())?;
+        print_harm(&name, seed.map_or(0..CALLERS_EPISODES, |seed| seed..seed + 1));
         return Ok(());
     }
     let names = CONDITIONS.map(|(name, _)| name);
@@ -67,6 +82,25 @@ fn print_row(name: &str, field: &[Vec<(Tally, Episode)>], guard: impl Fn() -> Dr
     let overloads = mean(overloads.iter().map(|it| it[0]));
     let cells: String = scores.iter().map(|it| format!(" {:.1} |", it[0])).collect();
     println!("| {name} | {first:.1} | {second:.1} | {overloads:.0} |{cells}");
+}
+
+fn print_harm(name: &str, seeds: Range<u64>) {
+    let head: String = GUARDS.iter().map(|(guard, _)| format!(" {guard} |")).collect();
+    println!("| Harm in % |{head}\n|{}", "---|".repeat(1 + GUARDS.len()));
+    let families: Vec<_> = FAMILIES.iter().filter(|family| family.name.contains(name)).collect();
+    let mut means = [0.0; GUARDS.len()];
+    for family in &families {
+        let harms: Vec<_> = seeds.clone().map(|seed| callers::harm(family, seed)).collect();
+        print!("| {} |", family.name);
+        for (guard, of_all) in means.iter_mut().enumerate() {
+            let harms = harms.iter().map(|it| it[guard]);
+            let mean = harms.clone().sum::<f64>() / harms.len() as f64;
+            *of_all += mean / families.len() as f64;
+            print!(" {mean:.1} ({:.0}) |", harms.fold(0.0, f64::max));
+        }
+        println!();
+    }
+    println!("| mean |{}", means.map(|it| format!(" {it:.1} |")).concat());
 }
 
 fn mean(scores: impl ExactSizeIterator<Item = f64>) -> f64 {

@@ -1,5 +1,6 @@
 //! Plays an episode against a guard, on a virtual clock. Every guard meets the very same calls.
 
+use crate::dice;
 use crate::episode::{Episode, Family};
 use std::{cmp::Reverse, collections::BinaryHeap};
 
@@ -36,7 +37,7 @@ pub fn play(episode: &Episode, mut guard: Option<&mut dyn Guard>) -> Tally {
     let (mut now, mut busy_until, mut tally) = (0.0, 0.0_f64, Tally::default());
     for call in 0.. {
         if call % episode.batch == 0 {
-            now -= (1.0 - rng.f64()).ln() * episode.batch as f64 / episode.rate_at(now);
+            now += dice::gap(&mut rng, episode.rate_at(now) / episode.batch as f64);
         }
         if now > episode.end {
             break;
