@@ -24,7 +24,10 @@ fn the_refusal_and_the_snapshot_say_why() {
     let (_sandbox, breaker) = sandboxed(limit(1));
     let _held = breaker.acquire().unwrap();
     let over = breaker.acquire().unwrap_err();
-    assert_eq!((over.reason(), over.retry_after()), (RejectedReason::MaxInFlight, None));
+    assert_eq!(
+        (over.reason(), over.retry_after()),
+        (RejectedReason::MaxInFlight, Some(100 * MILLI))
+    );
     assert_eq!(over.to_string(), r#"circuit breaker "under test" has too many calls in flight"#);
     let snapshot = breaker.snapshot();
     assert_eq!((snapshot.in_flight, snapshot.in_flight_limit), (1, Some(1)));

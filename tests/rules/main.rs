@@ -23,6 +23,7 @@ mod overload;
 mod probes;
 mod ramp_and_shadow;
 mod rates;
+mod reacting;
 mod recovery;
 mod registry;
 mod sandbox;
@@ -30,7 +31,11 @@ mod scores;
 mod states;
 mod waits;
 
-// The benchmark's simulator, for `scores`.
+// The benchmark's simulators, for `scores`.
+#[path = "../../benches/protection/src/callers/mod.rs"]
+mod callers;
+#[path = "../../benches/protection/src/dice.rs"]
+mod dice;
 #[path = "../../benches/protection/src/driver.rs"]
 mod driver;
 #[path = "../../benches/protection/src/episode.rs"]

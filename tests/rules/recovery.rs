@@ -41,7 +41,7 @@ fn retry_after_lengthens_the_wait_within_bounds() {
         (touchy(), 500 * MILLI, SECOND),
         (touchy(), 20 * SECOND, 20 * SECOND),
         (touchy(), Duration::MAX, 300 * SECOND),
-        (touchy().max_open_for("10s"), 3600 * SECOND, 300 * SECOND),
+        (touchy().max_open_for("10s"), 3600 * SECOND, 10 * SECOND),
         (touchy().max_open_for("10m"), 3600 * SECOND, 600 * SECOND),
         (touchy().open_for("1h"), 7200 * SECOND, 3600 * SECOND),
     ];
@@ -54,7 +54,7 @@ fn retry_after_lengthens_the_wait_within_bounds() {
 
 #[test]
 fn retry_after_is_an_ordinary_failure_unless_it_opens() {
-    let end = play(fixed(), "2x retry_after 4m; is closed; fail");
+    let end = play(fixed(), "2x retry_after 4m; is closed; ok; 3x fail");
     assert_eq!(end.retry_after, Some(30 * SECOND));
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Their formulas have terms that no single rule pins down. `benches/protection` gives the full scores.
 
+use crate::callers::{self, families::FAMILIES, families::OTHER_FAMILIES};
 use crate::common::sandboxed;
 use crate::episode::{Episode, FAULTS, Family, OVERLOADS};
 use crate::{driver::Driver, play::play};
@@ -34,4 +35,20 @@ fn it_makes_few_mistakes_in_faults() {
 fn the_limit_makes_few_mistakes_in_overloads() {
     let score = score(&OVERLOADS, "auto");
     assert!(score < 125.0, "{score}");
+}
+
+fn mean_harm(guard: usize) -> f64 {
+    let families = FAMILIES.iter().chain(&OTHER_FAMILIES);
+    let harms = families.map(|family| {
+        let harm = callers::harm(family, 1)[guard];
+        assert!(harm < 15.0 || family.name == "creep", "{}: {harm}", family.name);
+        harm
+    });
+    harms.sum::<f64>() / (FAMILIES.len() + OTHER_FAMILIES.len()) as f64
+}
+
+#[test]
+fn it_does_little_harm_where_callers_react() {
+    let harm = mean_harm(0);
+    assert!(harm < 3.0, "{harm}");
 }

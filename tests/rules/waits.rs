@@ -2,8 +2,8 @@
 
 use crate::common::*;
 use breaker_runtime::testing::Sandbox;
-use breaker_runtime::{Breaker, Config, Outcome, Permit, State};
-use std::time::Duration;
+use breaker_runtime::{Breaker, Config, Outcome, State};
+use std::{pin::Pin, task::Poll, time::Duration};
 
 const STEP: Duration = Duration::from_millis(10);
 
@@ -50,7 +50,7 @@ fn ten_dead_minutes_cost_few_probes_and_a_wait_of_under_six_seconds() {
 #[test]
 fn the_wait_stops_at_thirty_seconds_or_at_max_open_for() {
     for (cap, longest) in [("off", 30 * SECOND), ("2m", 120 * SECOND), ("50ms", 50 * MILLI)] {
-        let (sandbox, breaker) = seasoned(Config::builder().max_open_for(cap));
+        let (sandbox, breaker) = sandboxed(Config::builder().max_open_for(cap));
         let waits = outage(&sandbox, &breaker, 10 * SECOND, 7200 * SECOND);
         assert_eq!(waits.into_iter().max(), Some(longest));
     }
@@ -87,41 +87,58 @@ fn each_relapse_asks_for_one_more_good_probe_unless_successes_is_given() {
     }
 }
 
-/// Lets every admitted call hang, for `length`.
-fn hang<'a>(sandbox: &Sandbox, breaker: &'a Breaker, length: Duration) -> Vec<Permit<'a>> {
-    while attempt(breaker, Outcome::Failure) {}
+/// Opens it, and then lets every admitted call hang, for `length`. A call ends as it is told at the end.
+fn hang<'a>(
+    (sandbox, breaker): (&Sandbox, &'a Breaker),
+    (step, length): (Duration, Duration),
+    reply: &'a std::cell::RefCell<Option<Reply>>,
+) -> Vec<Pin<Box<impl Future<Output = Reply> + use<'a>>>> {
+    while breaker.state() == State::Closed {
+        fail(breaker, 1);
+    }
     let call = |_| {
-        sandbox.advance(STEP);
-        breaker.acquire().ok()
+        sandbox.advance(step);
+        let body = std::future::poll_fn(|_| reply.take().map_or(Poll::Pending, Poll::Ready));
+        let mut call = Box::pin(breaker.call_async(body));
+        poll_once(&mut call).is_pending().then_some(call)
     };
-    (0..length.div_duration_f64(STEP) as u64).filter_map(call).collect()
+    (0..length.div_duration_f64(step) as u64).filter_map(call).collect()
 }
 
 #[test]
 fn a_probe_that_hangs_does_not_delay_recovery() {
-    let (sandbox, breaker) = seasoned(Config::builder());
-    let hung = hang(&sandbox, &breaker, 2 * SECOND);
+    let ((sandbox, breaker), reply) = (seasoned(Config::builder()), None.into());
+    let hung = hang((&sandbox, &breaker), (STEP, 2 * SECOND), &reply);
     assert!(hung.len() > 1 && time_to_close(&sandbox, &breaker) <= 500 * MILLI);
 }
 
 #[test]
-fn the_late_failure_of_a_hung_probe_does_not_discard_a_later_good_one() {
+fn a_probe_that_may_hold_a_thread_is_replaced_only_after_the_longest_wait() {
     let (sandbox, breaker) = seasoned(Config::builder());
-    let mut hung = hang(&sandbox, &breaker, SECOND);
-    let latest = hung.pop().unwrap();
-    hung.into_iter().for_each(|permit| permit.record(Outcome::Failure));
-    latest.record(Outcome::Success);
+    while attempt(&breaker, Outcome::Failure) {}
+    let call = |_| {
+        sandbox.advance(STEP);
+        breaker.acquire().ok()
+    };
+    assert_eq!((0..5000).filter_map(call).collect::<Vec<_>>().len(), 2);
+}
+
+#[test]
+fn the_late_failure_of_a_hung_probe_does_not_discard_a_later_good_one() {
+    let ((sandbox, breaker), reply) = (seasoned(Config::builder()), None.into());
+    let hung = hang((&sandbox, &breaker), (STEP, SECOND), &reply);
+    for (left, mut call) in (0..hung.len()).rev().zip(hung) {
+        reply.replace(Some(if left == 0 { Ok(1) } else { Err(Fault::Down) }));
+        assert!(poll_once(&mut call).is_ready());
+    }
     assert_eq!(breaker.state(), State::Closed);
 }
 
 #[test]
 fn probes_that_never_end_do_not_pile_up() {
-    let (sandbox, breaker) = seasoned(Config::builder());
-    let hung = hang(&sandbox, &breaker, 600 * SECOND);
+    let ((sandbox, breaker), reply) = (seasoned(Config::builder()), None.into());
+    let hung = hang((&sandbox, &breaker), (STEP, 600 * SECOND), &reply);
     assert!(hung.len() <= 64, "{}", hung.len());
-    let more = (0..24 * 365).filter_map(|_| {
-        sandbox.advance(3600 * SECOND);
-        breaker.acquire().ok()
-    });
-    assert!(hung.len() + more.collect::<Vec<_>>().len() <= 160);
+    let more = hang((&sandbox, &breaker), (3600 * SECOND, 365 * 24 * 3600 * SECOND), &reply);
+    assert!(hung.len() + more.len() <= 160);
 }

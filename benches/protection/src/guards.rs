@@ -1,8 +1,8 @@
 //! The breakers that are compared. The other crates run their own code, at their own defaults.
 
+use crate::callers::options::{LIMIT, config};
 use crate::clock;
 use crate::driver::{Body, Call, Driver, Failed};
-use crate::options::{LIMIT, config};
 use breaker_runtime::{Breaker, testing::Sandbox};
 use seatbelt::{RecoveryInfo, ResilienceContext};
 use std::rc::Rc;

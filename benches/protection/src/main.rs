@@ -8,7 +8,7 @@
 //! options, such as `''` or `'threshold = 5'`. `protection picture` draws docs/incident.svg.
 //!
 //! `protection callers [FAMILY [SEED]]` prints the harm that is done where callers react: its mean, and
-//! in brackets its worst. `EVENTS=1` adds the breaker's events.
+//! in brackets its worst. `EVENTS=1` adds the breaker's events. `other-callers` plays further families.
 
 mod callers;
 mod clock;
@@ -17,11 +17,10 @@ mod dice;
 mod driver;
 mod episode;
 mod guards;
-mod options;
 mod picture;
 mod play;
 
-use callers::{GUARDS, families::FAMILIES};
+use callers::{GUARDS, families::FAMILIES, families::Family, families::OTHER_FAMILIES};
 use conditions::CONDITIONS;
 use driver::Driver;
 use episode::{Episode, FAULTS, OVERLOADS};
@@ -40,10 +39,13 @@ fn main() -> Result<(), String> {
         print!("{}", picture::Picture);
         return Ok(());
     }
-    if wanted == "callers" {
+    if let Some(families) = [("callers", &FAMILIES[..]), ("other-callers", &OTHER_FAMILIES)]
+        .iter()
+        .find(|it| it.0 == wanted)
+    {
         let (name, seed) = (arguments.next().unwrap_or_default(), arguments.next());
         let seed = seed.map(|it| it.parse::<u64>()).transpose().map_err(|it| it.to_string())?;
-        print_harm(&name, seed.map_or(0..CALLERS_EPISODES, |seed| seed..seed + 1));
+        print_harm(families.1, &name, seed.map_or(0..CALLERS_EPISODES, |seed| seed..seed + 1));
         return Ok(());
     }
     let names = CONDITIONS.map(|(name, _)| name);
@@ -84,10 +86,10 @@ fn print_row(name: &str, field: &[Vec<(Tally, Episode)>], guard: impl Fn() -> Dr
     println!("| {name} | {first:.1} | {second:.1} | {overloads:.0} |{cells}");
 }
 
-fn print_harm(name: &str, seeds: Range<u64>) {
+fn print_harm(families: &[Family], name: &str, seeds: Range<u64>) {
     let head: String = GUARDS.iter().map(|(guard, _)| format!(" {guard} |")).collect();
     println!("| Harm in % |{head}\n|{}", "---|".repeat(1 + GUARDS.len()));
-    let families: Vec<_> = FAMILIES.iter().filter(|family| family.name.contains(name)).collect();
+    let families: Vec<_> = families.iter().filter(|family| family.name.contains(name)).collect();
     let mut means = [0.0; GUARDS.len()];
     for family in &families {
         let harms: Vec<_> = seeds.clone().map(|seed| callers::harm(family, seed)).collect();

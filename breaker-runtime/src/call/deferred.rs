@@ -3,7 +3,7 @@
 use super::{Call, Progress, slow_path};
 use crate::breaker::Holder;
 use crate::engine::Access;
-use crate::machine::{Ending, Machine, Role, Ticket};
+use crate::machine::{Ending, Machine, ProbeKind, Role, Ticket};
 
 impl<B: Holder> Call<B> {
     /// Runs code that belongs to the call, but whose return does not end it.
@@ -33,10 +33,10 @@ impl<B: Holder> Call<B> {
         self.restart_clocks();
     }
 
-    /// Keeps a stream that says nothing from holding a probe's slot for long.
-    pub(super) fn shorten_probe(&mut self) {
+    #[inline(always)]
+    pub(super) fn set_probe_kind(&self, kind: ProbeKind) {
         if self.is_probe() {
-            self.step(Machine::shorten_probe);
+            slow_path::set_probe_kind(self.breaker(), self.nest.ticket, kind);
         }
     }
 

@@ -27,10 +27,12 @@ impl Rejected {
         self.refusal.state
     }
 
-    /// What was left of the wait. It may be a few milliseconds too long, but is never too short.
-    /// `None` unless the breaker was [`State::Open`], since no other state has a known end.
+    /// How long to wait before calling again. It is `None` only under a force that has no end.
+    ///
+    /// While the breaker is open or forced, this is never shorter than what is left of that. Where
+    /// probes or a limit are in the way, it is about as long as a call takes.
     pub fn retry_after(&self) -> Option<Duration> {
-        (self.state() == State::Open).then(|| Duration::from_nanos(self.refusal.wait()))
+        Some(Duration::from_nanos(self.refusal.wait())).filter(|wait| !wait.is_zero())
     }
 }
 
@@ -41,7 +43,7 @@ impl fmt::Display for Rejected {
             return write!(f, "circuit breaker {:?} has too many calls in flight", self.name);
         }
         write!(f, "circuit breaker {:?} is {}", self.name, self.state())?;
-        if self.state() == State::Open {
+        if matches!(self.state(), State::Open | State::ForcedOpen) && self.refusal.wait() > 0 {
             let wait = Duration::from_millis(self.refusal.wait().div_ceil(1_000_000));
             write!(f, "; retry in {}", humantime::format_duration(wait))?;
         }

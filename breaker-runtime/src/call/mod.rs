@@ -22,7 +22,7 @@ pub use stream::{Always, FailureIf, Judged};
 
 use crate::breaker::{Breaker, Holder};
 use crate::environment::SandboxCopy;
-use crate::machine::{Ending, Nest, Role, Stamp, Ticket, Within};
+use crate::machine::{Ending, Nest, ProbeKind, Role, Stamp, Ticket, Within};
 use std::{sync::Arc, task::Poll};
 
 /// What dropping the call would mean right now.
@@ -141,6 +141,7 @@ impl<B: Holder> Call<B> {
     fn note_waiting(&mut self) {
         if !self.nest.ticket.stamp.has(Stamp::HAS_WAITED) {
             self.sandbox_copy.or(&self.breaker).engine.begin_waiting(&mut self.nest.ticket);
+            self.set_probe_kind(ProbeKind::Waiting);
         }
     }
 
@@ -157,7 +158,7 @@ impl<B: Holder> Call<B> {
         self.progress = Progress::Finished;
         let (breaker, Ticket { stamp, started, waiting_since }) =
             (self.breaker(), self.nest.ticket);
-        if ending.is_success() && breaker.engine.count_plain_success(stamp) {
+        if ending == Ending::SUCCESS && breaker.engine.count_plain_success(stamp) {
             return;
         }
         unlikely();

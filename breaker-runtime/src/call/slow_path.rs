@@ -8,7 +8,9 @@
 #![expect(improper_ctypes_definitions, reason = "only Rust calls these functions")]
 
 use super::{Progress, nesting};
-use crate::machine::{Ending, Machine, Moment, Nest, Refusal, Role, Stamp, Ticket, Within};
+use crate::machine::{
+    Ending, Machine, Moment, Nest, ProbeKind, Refusal, Role, Stamp, Ticket, Within,
+};
 use crate::{breaker::Breaker, engine::Access};
 use std::sync::Arc;
 
@@ -124,4 +126,10 @@ pub(super) fn step_within<T>(
     }
     pending.into_iter().for_each(|pending| breaker.tell_listeners(pending));
     result
+}
+
+/// The call's clocks are running, so listeners are left to a later step.
+#[cold]
+pub(super) fn set_probe_kind(breaker: &Breaker, ticket: Ticket, kind: ProbeKind) {
+    breaker.engine.step(Access::Call, |machine| machine.set_probe_kind(ticket, kind));
 }

@@ -2,7 +2,7 @@
 
 use super::Call;
 use crate::breaker::{Handle, Holder};
-use crate::machine::{Ending, Outcome};
+use crate::machine::{Ending, Outcome, ProbeKind};
 use futures_core::Stream;
 use pin_project_lite::pin_project;
 use std::task::{Context, Poll, ready};
@@ -21,7 +21,7 @@ impl<B: Holder> Ongoing<B> {
     /// For a call that has yet to hear from the dependency.
     pub(crate) fn unanswered(mut call: Call<B>) -> Self {
         call.defer();
-        call.shorten_probe();
+        call.set_probe_kind(ProbeKind::Stream);
         Self { call: Some(call), has_answered: false }
     }
 

@@ -4,9 +4,10 @@
 //! paused between reading the gate and counting, while the breaker opens and closes again. The stamp
 //! keeps that late success from acting on the new period.
 
+use super::Access;
 use super::sums::{Adder, Sums, Values};
 use super::thread_index::{self, INDICES};
-use crate::machine::{Machine, Role, Stamp};
+use crate::machine::{LARGEST_BATCH, Machine, Role, Stamp};
 use crate::sync::{AtomicU64, const_unless_loom};
 use once_cell::race::OnceBox;
 use std::{mem::replace, sync::atomic::Ordering::Relaxed};
@@ -17,7 +18,8 @@ use std::{mem::replace, sync::atomic::Ordering::Relaxed};
 struct ThreadCounters {
     /// A plain stamp. It is changed only under the lock, just after a fold.
     stamp: AtomicU64,
-    successes: AtomicU64,
+    /// It falls by one for each success. At zero the next one takes a step, which renews it.
+    room: AtomicU64,
     sums: Sums,
 }
 
@@ -25,20 +27,28 @@ struct ThreadCounters {
 #[derive(Debug, Default)]
 pub(super) struct Folded {
     threads: Vec<FoldedThread>,
+    shared_room: u64,
     shared_sums: Values,
+}
+
+impl Folded {
+    #[inline]
+    fn shared_word(&mut self, word: u64, machine: &mut Machine) {
+        let room = word & ROOM_MASK;
+        machine.record_successes(word >> ROOM_BITS, replace(&mut self.shared_room, room) - room);
+    }
 }
 
 #[derive(Debug, Default)]
 struct FoldedThread {
     index: u8,
-    successes: u64,
+    room: u64,
     sums: Values,
 }
 
-/// The shared counter of successes is one word: a count in this many low bits, and the period above
-/// it. When the count is full, one call takes a step, which empties it.
-const COUNT_BITS: u32 = 16;
-const COUNT_MASK: u64 = (1 << COUNT_BITS) - 1;
+/// The shared counter of successes is one word: its room in this many low bits, and the period above.
+const ROOM_BITS: u32 = LARGEST_BATCH.ilog2() + 1;
+const ROOM_MASK: u64 = (1 << ROOM_BITS) - 1;
 
 // The order is fixed, so that the two words that a key's call writes, this one and the reference count
 // before it, mostly share a cache line.
@@ -68,17 +78,15 @@ impl Counters {
     #[inline(always)]
     pub(super) fn count_own_success(&self, stamp: Stamp) -> Option<Adder<'_>> {
         let own = self.own().filter(|it| it.stamp.load(Relaxed) == stamp.0)?;
-        own.successes.store(own.successes.load(Relaxed).wrapping_add(1), Relaxed);
+        own.room.store(own.room.load(Relaxed).checked_sub(1)?, Relaxed);
         Some(Adder { sums: &own.sums, is_own: true })
     }
 
     /// Gives the sums beside the counter that it used, or `None` if the call must take a step.
     #[inline(always)]
     pub(super) fn count_success(&self, period: u64) -> Option<Adder<'_>> {
-        let add = |word: u64| {
-            let has_room = word & COUNT_MASK != COUNT_MASK;
-            (has_room && word >> COUNT_BITS == period).then(|| word + 1)
-        };
+        let add =
+            |word: u64| (word & ROOM_MASK != 0 && word >> ROOM_BITS == period).then(|| word - 1);
         self.count_own_success(Stamp::new(period, Role::Ordinary)).or_else(|| {
             let shared = self.own_index().is_none().then(|| self.shared_adder())?;
             self.shared_successes.fetch_update(Relaxed, Relaxed, add).ok().map(|_| shared)
@@ -105,49 +113,48 @@ impl Counters {
     /// Hands the machine everything counted since the last fold.
     #[inline]
     pub(super) fn fold(&self, folded: &mut Folded, machine: &mut Machine) {
-        if self.shared_successes.load(Relaxed) & COUNT_MASK != 0 {
-            let word = self.shared_successes.fetch_and(!COUNT_MASK, Relaxed);
-            machine.record_successes(word >> COUNT_BITS, word & COUNT_MASK);
-        }
+        folded.shared_word(self.shared_successes.load(Relaxed), machine);
         if let Some(batch) = self.shared_sums.take_batch(&mut folded.shared_sums) {
             machine.record_batch(batch);
         }
         for thread in &mut folded.threads {
             let Some(own) = self.of_thread(thread.index) else { continue };
-            let (stamp, successes) = (Stamp(own.stamp.load(Relaxed)), own.successes.load(Relaxed));
-            let growth = successes.wrapping_sub(replace(&mut thread.successes, successes));
-            machine.record_successes(stamp.period(), growth);
+            let (stamp, room) = (Stamp(own.stamp.load(Relaxed)), own.room.load(Relaxed));
+            machine.record_successes(stamp.period(), replace(&mut thread.room, room) - room);
             if let Some(batch) = own.sums.take_batch(&mut thread.sums) {
                 machine.record_batch(batch);
             }
         }
     }
 
-    /// Puts the shared counter under the machine's current period, at the end of each step.
+    /// Sets a counter to the machine's period and room, at the end of a step. That is this thread's own
+    /// if it makes calls and may have one, and otherwise the shared one.
     #[inline]
-    pub(super) fn restamp_shared(&self, machine: &mut Machine) {
-        if self.shared_successes.load(Relaxed) >> COUNT_BITS != machine.period() {
-            // What was counted during this step belongs to the period that the step ended.
-            let word = self.shared_successes.swap(machine.period() << COUNT_BITS, Relaxed);
-            machine.record_successes(word >> COUNT_BITS, word & COUNT_MASK);
-        }
-    }
-
-    /// Gives this thread its own counters, for `period`. Call it under the lock, after a fold.
-    #[inline]
-    pub(super) fn register(&self, folded: &mut Folded, period: u64) {
-        let Some(index) = self.own_index() else { return };
+    pub(super) fn renew(&self, folded: &mut Folded, machine: &mut Machine, access: Access) {
+        let (period, room) = (machine.period(), machine.room_for_successes());
+        let index = match access {
+            Access::Control if self.per_thread => return,
+            _ => self.own_index(),
+        };
+        let Some(index) = index else {
+            let word = period << ROOM_BITS | room;
+            if self.shared_successes.load(Relaxed) != word {
+                // Other threads may have counted during this step.
+                folded.shared_word(self.shared_successes.swap(word, Relaxed), machine);
+                folded.shared_room = room;
+            }
+            return;
+        };
         let by_thread =
             self.by_thread.get_or_init(|| Box::new([const { OnceBox::new() }; INDICES]));
         let own = by_thread[usize::from(index)].get_or_init(|| {
             folded.threads.push(FoldedThread { index, ..FoldedThread::default() });
             let zero = || AtomicU64::new(0);
-            Box::new(ThreadCounters { stamp: zero(), successes: zero(), sums: Sums::new() })
+            Box::new(ThreadCounters { stamp: zero(), room: zero(), sums: Sums::new() })
         });
-        let stamp = Stamp::new(period, Role::Ordinary);
-        if own.stamp.load(Relaxed) != stamp.0 {
-            own.stamp.store(stamp.0, Relaxed);
-        }
+        own.stamp.store(Stamp::new(period, Role::Ordinary).0, Relaxed);
+        own.room.store(room, Relaxed);
+        folded.threads.iter_mut().filter(|it| it.index == index).for_each(|it| it.room = room);
     }
 
     /// The index at which this thread has its own counters, or would have them.

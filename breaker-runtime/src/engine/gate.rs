@@ -26,6 +26,7 @@ pub(super) struct Gate {
     expiry: AtomicU64,
     slots: AtomicU64,
     review: AtomicU64,
+    has_local_errors: AtomicU64,
     // These follow the options.
     /// It is [`Nanos::MAX`] if the option is off.
     slow_call: AtomicU64,
@@ -44,6 +45,7 @@ impl Gate {
                 expiry: AtomicU64::new(0),
                 slots: AtomicU64::new(0),
                 review: AtomicU64::new(0),
+                has_local_errors: AtomicU64::new(0),
                 slow_call: AtomicU64::new(0),
                 times_waits_exactly: AtomicU64::new(0),
             }
@@ -85,6 +87,11 @@ impl Gate {
     }
 
     #[inline(always)]
+    pub(super) fn has_local_errors(&self) -> bool {
+        self.has_local_errors.load(Relaxed) != 0
+    }
+
+    #[inline(always)]
     pub(super) fn expiry(&self) -> Moment {
         moment(&self.expiry)
     }
@@ -106,7 +113,8 @@ impl Gate {
         update(&self.times_waits_exactly, is_hang_given.into());
         update(&self.slow_call, rules.slow_call.unwrap_or(Nanos::MAX));
         let word = match fast_path {
-            Some(FastPath::Admit { stamp, until, limit }) => {
+            Some(FastPath::Admit { stamp, until, limit, has_local_errors }) => {
+                update(&self.has_local_errors, has_local_errors.into());
                 update(&self.slots, limit.slots);
                 update(&self.review, limit.review.0);
                 until.into_iter().for_each(|until| update(&self.expiry, until.0));

@@ -103,7 +103,8 @@ impl Engine {
     /// Counts a call that has ended well, in any of the ways that [`Ending::is_success`] covers.
     #[inline(always)]
     pub(crate) fn count_success(&self, ticket: Ticket, ending: Ending) -> bool {
-        if !self.may_count(ticket) {
+        let may_be_local = ending == Ending::BusinessError && !ticket.stamp.has(Stamp::HAS_WAITED);
+        if !self.may_count(ticket) || (may_be_local && self.gate.has_local_errors()) {
             return false;
         }
         let Some(adder) = self.counters.count_success(ticket.stamp.period()) else { return false };

@@ -88,10 +88,7 @@ impl Engine {
             self.slots.fold(machine);
             machine.advance(now);
             let result = act(machine);
-            self.counters.restamp_shared(machine);
-            if access == Access::Call {
-                self.counters.register(folded, machine.period());
-            }
+            self.counters.renew(folded, machine, access);
             let caused = machine.outbox.pushed().saturating_sub(changes_before);
             let pending = (!machine.outbox.is_empty()).then_some(Pending { caused });
             core.publish(self);

@@ -25,7 +25,7 @@ impl Machine {
                     self.admitted += u64::from(role != Role::Extra);
                     return Ok(self.ticket(stamp));
                 }
-                Refusal::by_limit(self.state(), 0)
+                Refusal::by_limit(self.state(), self.brief_wait())
             }
         };
         if self.rules.shadow && self.state() != State::ForcedOpen {
@@ -59,7 +59,7 @@ impl Machine {
                 let length = self.rules.ramp_up.expect("a ramp ends when its option is turned off");
                 match is_let_through || ramp.admits(length, self.now) {
                     true => Ok(Role::Ramp),
-                    false => Err(Refusal::by_state(State::RampingUp, 0)),
+                    false => Err(Refusal::by_state(State::RampingUp, self.brief_wait())),
                 }
             }
         }
@@ -67,14 +67,22 @@ impl Machine {
 
     /// If the state admits no call now, for how long that holds.
     pub(super) fn refusing(&self) -> Option<Refusing> {
-        let (since, until) = match &self.phase {
-            &Phase::Open { since, until } => (since, until.max(self.hold.end())),
-            Phase::HalfOpen(_) => (Moment::NEVER, self.next_probe_at()?),
-            &Phase::Forced(Force { position: Position::Open, since, until, .. }) => (since, until),
+        let (until, retry_at, longest_wait) = match self.phase {
+            Phase::Open { since, until, margin } => {
+                let until = until.max(self.held_until());
+                (until, until.plus(margin), until.plus(margin).since(since))
+            }
+            Phase::HalfOpen(_) if self.now < self.held_until() => {
+                (self.held_until(), self.held_until(), self.held_until().since(self.now))
+            }
+            // The probe's verdict is likely to come long before its slot times out.
+            Phase::HalfOpen(_) => (self.probes_full_until()?, Moment::NEVER, self.brief_wait()),
+            Phase::Forced(Force { position: Position::Open, since, until, .. }) => {
+                (until, until, if until == Moment::NEVER { 0 } else { until.since(since) })
+            }
             _ => return None,
         };
-        let (state, longest_wait) = (self.state(), until.since(since));
-        Some(Refusing { state, until, retry_at: until, longest_wait })
+        Some(Refusing { state: self.state(), until, retry_at, longest_wait })
     }
 
     /// The stamp for a call that is admitted now, and is not made by another.
@@ -97,8 +105,7 @@ impl Machine {
     /// A new breaker counts the calls that it admits. And failures often come back sooner than
     /// successes, so until the first success it must know of every call in flight, even the sync ones.
     pub(super) fn must_see_every_call(&self) -> bool {
-        let is_judging = matches!(self.phase, Phase::Closed | Phase::RampingUp(_));
-        self.is_new() || (is_judging && !self.trip.has_succeeded_since_closing())
+        self.is_new() || (self.is_judging() && !self.trip.has_succeeded_since_closing())
     }
 
     fn ticket(&mut self, stamp: Stamp) -> Ticket {

@@ -1,6 +1,6 @@
 //! Calls that outlive the function that admitted them, as returned futures and streams do.
 
-use super::recovery::Probes;
+use super::recovery::{ProbeKind, Probes};
 use super::{Ending, Machine, Moment, Nest, Phase, Role, Stamp, Ticket};
 
 impl Machine {
@@ -18,10 +18,9 @@ impl Machine {
         Ticket { started: now, ..ticket }
     }
 
-    /// The probe is a stream, which may be idle for hours while the dependency is well.
-    pub(crate) fn shorten_probe(&mut self, ticket: Ticket) {
+    pub(crate) fn set_probe_kind(&mut self, ticket: Ticket, kind: ProbeKind) {
         if let Some(probes) = self.probes_of(ticket) {
-            probes.shorten(ticket.started);
+            probes.set_kind(ticket.started, kind);
         }
     }
 
@@ -36,7 +35,9 @@ impl Machine {
         if ticket.stamp.period() == self.period {
             self.begin_probe();
         }
-        Ticket { started: self.now, ..ticket }
+        let ticket = Ticket { started: self.now, ..ticket };
+        self.set_probe_kind(ticket, ProbeKind::Waiting);
+        ticket
     }
 
     /// The half-open period that admitted this probe, if it has not ended.

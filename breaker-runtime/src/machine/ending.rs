@@ -12,8 +12,8 @@ pub enum Outcome {
     Failure,
     /// Says nothing about its health, as when the request never left this process.
     Ignored,
-    /// A failure where the dependency said when to come back. If it opens the breaker, the wait is
-    /// at least this long, up to five minutes or `max_open_for`, whichever is more.
+    /// A failure where the dependency said when to come back. If it has a part in opening the
+    /// breaker, no probe goes before then, up to `max_open_for` or else five minutes.
     RetryAfter(Duration),
 }
 

@@ -1,17 +1,19 @@
 //! What callers may do without asking the machine, and how the machine learns of it afterwards.
 
-use super::{Latencies, Machine, Moment, Phase, Refusing, Role, Stamp, State};
+use super::{LARGEST_BATCH, Latencies, Machine, Moment, Phase, Refusing, Role, Stamp, State};
 
 /// What every caller may do until the machine's next step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum FastPath {
     /// Run the call with this stamp, if the limit has room. If it succeeds within `slow_call` and
     /// before `until`, it can decide nothing, so it may be reported later through
-    /// [`Machine::record_successes`].
+    /// [`Machine::record_successes`]. With `has_local_errors`, that does not hold for business errors
+    /// that never had to wait.
     Admit {
         stamp: Stamp,
         until: Option<Moment>,
         limit: Limit,
+        has_local_errors: bool,
     },
     /// Refuse the call, unless it is made by another.
     Refuse(Refusing),
@@ -60,7 +62,12 @@ impl Machine {
         }
         let review = self.next_review().unwrap_or(Moment::NEVER);
         let limit = Limit { slots: self.limit().unwrap_or(u64::MAX), review };
-        FastPath::Admit { stamp: self.stamp(Role::Ordinary), until, limit }
+        FastPath::Admit {
+            stamp: self.stamp(Role::Ordinary),
+            until,
+            limit,
+            has_local_errors: self.has_local_errors(),
+        }
     }
 
     /// Takes in successes that were admitted in `period`, as if each had been reported on its own.
@@ -71,11 +78,19 @@ impl Machine {
         }
         self.learn_from_answer(None);
         self.count_for_limit(|counts| counts.successes += successes);
-        if self.force().is_none()
-            && let Some(reason) = self.trip.record_successes(successes, &self.rules)
-        {
-            self.open(reason, 0);
+        if self.force().is_some() {
+            return;
         }
+        self.pace.add(successes);
+        if let Some(reason) = self.trip.record_successes(successes, &self.rules) {
+            self.open(reason);
+        }
+    }
+
+    /// How many successes the fast path may count before it must report one.
+    #[inline]
+    pub(crate) fn room_for_successes(&self) -> u64 {
+        if self.force().is_some() { LARGEST_BATCH } else { self.pace.room() }
     }
 
     pub(crate) fn record_batch(&mut self, batch: Batch) {

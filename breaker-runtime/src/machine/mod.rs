@@ -31,6 +31,7 @@ mod nest;
 mod orders;
 mod outage;
 mod outbox;
+mod pace;
 mod peers;
 mod probing;
 mod reason;
@@ -44,6 +45,7 @@ mod tests;
 mod ticket;
 mod trip;
 mod verdict;
+mod waiting;
 
 use crate::config::{Nanos, Rules};
 use failure::FailureRecord;
@@ -52,6 +54,7 @@ use limit::Limiter;
 use orders::Forces;
 use outage::Onset;
 use outbox::Outbox;
+use pace::Pace;
 use peers::Hold;
 use recovery::{Backoff, Probes, Ramp, Unanswered};
 use std::{sync::Arc, time::Duration};
@@ -66,8 +69,10 @@ pub(crate) use nest::{Nest, Within};
 pub(crate) use orders::{Force, Order, Position, Source};
 pub use outage::Outage;
 pub(crate) use outbox::Change;
+pub(crate) use pace::LARGEST_BATCH;
 pub(crate) use peers::Attempt;
 pub use reason::Reason;
+pub(crate) use recovery::ProbeKind;
 pub use refusal::RejectedReason;
 pub(crate) use refusal::{Refusal, Refusing};
 pub use snapshot::Snapshot;
@@ -82,7 +87,12 @@ const NEW_FOR_CALLS: u64 = 20;
 #[derive(Debug)]
 enum Phase {
     Closed,
-    Open { since: Moment, until: Moment },
+    /// Callers are told to wait longer by `margin`.
+    Open {
+        since: Moment,
+        until: Moment,
+        margin: Nanos,
+    },
     HalfOpen(Box<Probes>),
     RampingUp(Ramp),
     Forced(Force),
@@ -105,6 +115,13 @@ pub(crate) struct Machine {
     /// It exists only if `max_in_flight` is automatic.
     limiter: Option<Box<Limiter>>,
     latency: Latency,
+    pace: Pace,
+    /// When calls last ceased to be judged, as they do at an opening or a force.
+    judged_until: Moment,
+    /// Whether the last call that failed or was dropped had had to wait.
+    failures_wait: bool,
+    /// The latest time that a `RetryAfter` behind this outage has asked for.
+    asked_until: Moment,
     backoff: Backoff,
     unanswered: Unanswered,
     /// It is seeded from outside, so the machine stays a function of its inputs.
@@ -133,6 +150,10 @@ impl Machine {
             slots_held: 0,
             limiter: None,
             latency: Latency::default(),
+            pace: Pace::new(now),
+            judged_until: now,
+            failures_wait: false,
+            asked_until: Moment(0),
             backoff: Backoff::begin(now, 0),
             unanswered: Unanswered::default(),
             rng: fastrand::Rng::with_seed(seed),
@@ -157,7 +178,7 @@ impl Machine {
         self.now = self.now.max(now);
         self.trip.advance(self.now);
         match &self.phase {
-            Phase::Open { until, .. } if self.now >= self.hold.end().max(*until) => {
+            Phase::Open { until, .. } if self.now >= self.held_until().max(*until) => {
                 self.begin_period(Phase::HalfOpen(Probes::new(*until)), Reason::WaitOver);
             }
             Phase::RampingUp(ramp) if ramp.is_over(self.rules.ramp_up.unwrap_or(0), self.now) => {
@@ -201,7 +222,7 @@ impl Machine {
             ..Snapshot::default()
         };
         snapshot.set_totals(self.totals);
-        self.trip.describe(&self.rules, self.context(), &mut snapshot);
+        self.trip.describe(&self.rules, self.context(0), &mut snapshot);
         snapshot
     }
 
@@ -215,14 +236,6 @@ impl Machine {
 
     fn force_left(&self) -> Option<Duration> {
         self.force()?.end().map(|end| Duration::from_nanos(end.since(self.now)))
-    }
-
-    /// What is left of the wait, while open.
-    pub(crate) fn wait_left(&self) -> Option<Nanos> {
-        match self.phase {
-            Phase::Open { until, .. } => Some(until.max(self.hold.end()).since(self.now)),
-            _ => None,
-        }
     }
 
     /// While open or half-open: when the wait ends or ended, or else when the last probe began.
@@ -246,6 +259,11 @@ impl Machine {
         self.period
     }
 
+    /// Whether calls can open it.
+    fn is_judging(&self) -> bool {
+        matches!(self.phase, Phase::Closed | Phase::RampingUp(_))
+    }
+
     fn is_new(&self) -> bool {
         self.admitted <= NEW_FOR_CALLS
     }
@@ -254,36 +272,19 @@ impl Machine {
         self.in_flight.try_into().unwrap_or(0)
     }
 
-    fn context(&self) -> Context {
-        Context { now: self.now, pending: self.in_flight(), is_new: self.is_new() }
-    }
-
-    /// How long it would wait if it opened now, before `RetryAfter` and `jitter`.
-    pub(crate) fn next_wait(&self) -> Nanos {
-        self.backoff.wait(&self.rules, self.is_new())
-    }
-
-    fn open(&mut self, reason: Reason, retry_after: Nanos) {
-        let calls = self.totals.calls();
-        if matches!(self.phase, Phase::Closed | Phase::RampingUp(_)) {
-            self.tell_limiter_of_opening();
-            let is_relapse = !self.is_new() && self.trip.most_calls_failed_since_closing();
-            let relapse = self.backoff.relapsed(self.now).filter(|_| is_relapse);
-            self.onset = self.last_onset.take().filter(|_| relapse.is_some());
-            self.backoff = relapse.unwrap_or_else(|| Backoff::begin(self.now, calls));
+    /// `took` is the time of the call that is being judged, if it is known.
+    fn context(&self, took: Nanos) -> Context {
+        // A quick failure comes back ahead of the successes that began with it.
+        let usual = self.latency.usual().filter(|&usual| usual > 0);
+        let head_start = usual.map_or(1.0, |usual| (1.0 - took as f64 / usual as f64).max(0.0));
+        let pending = self.in_flight() as f64 * head_start;
+        Context {
+            now: self.now,
+            took,
+            pending,
+            spacing: self.pace.spacing(),
+            is_new: self.is_new(),
         }
-        self.backoff.update_interval(self.now, calls);
-        let wait = recovery::lengthen(self.next_wait(), retry_after, &self.rules, &mut self.rng);
-        self.open_until(self.now.plus(wait), reason);
-    }
-
-    fn open_until(&mut self, until: Moment, reason: Reason) {
-        self.totals.opened += 1;
-        if self.onset.is_none() {
-            let cause = self.last_failure.clone().filter(|_| reason.follows_a_failure());
-            self.onset = Some(Box::new(Onset { at: self.now, reason, cause, totals: self.totals }));
-        }
-        self.begin_period(Phase::Open { since: self.now, until }, reason);
     }
 
     /// Ends an outage, by way of a ramp-up if there is to be one.
@@ -300,7 +301,7 @@ impl Machine {
         self.trip.restart(&self.rules, self.now);
         self.backoff = Backoff::begin(self.now, self.totals.calls());
         self.unanswered = Unanswered::default();
-        self.hold = Hold::None;
+        (self.hold, self.asked_until) = (Hold::None, Moment(0));
         // The event sums up the outage, so that is forgotten only afterwards.
         self.begin_period(phase, reason);
         self.last_onset = self.onset.take();
@@ -313,8 +314,13 @@ impl Machine {
 
     /// Every change of state comes through here.
     fn enter(&mut self, phase: Phase, reason: Reason) {
-        let from = self.state();
+        let (from, was_judging) = (self.state(), self.is_judging());
         self.phase = phase;
+        match (was_judging, self.is_judging()) {
+            (true, false) => self.judged_until = self.now,
+            (false, true) => self.pace.skip(self.now.since(self.judged_until)),
+            _ => {}
+        }
         if from != self.state() {
             self.report(from, reason);
         }

@@ -4,7 +4,7 @@ use crate::config::{MILLI, Nanos};
 use std::time::Duration;
 
 /// Nanoseconds on a monotonic clock. All arithmetic saturates.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Moment(pub(crate) u64);
 
 impl Moment {

@@ -76,7 +76,7 @@ impl Machine {
     /// Lets its waits grow as they would if it had made the others' probes itself.
     pub(crate) fn keep_pace(&mut self, failed_probes: u32) {
         self.backoff.failed_probes = self.backoff.failed_probes.max(failed_probes);
-        self.backoff.update_interval(self.now, self.totals.calls());
+        self.update_wait();
     }
 
     pub(crate) fn failed_probes(&self) -> u32 {
@@ -90,6 +90,10 @@ impl Machine {
         }
         if let Phase::HalfOpen(_) = self.phase {
             self.hold = Hold::Waived;
+            // An operator may overrule the dependency, but another instance's success does not.
+            if reason == Reason::ProbeNow {
+                self.asked_until = Moment(0);
+            }
         }
     }
 
@@ -97,7 +101,7 @@ impl Machine {
     pub(crate) fn follow(&mut self, reason: Reason, is_confirmed: bool) {
         self.last_failure.take_if(|_| !is_confirmed);
         self.backoff = super::Backoff::begin(self.now, self.totals.calls());
-        self.open_until(self.now.plus(self.next_wait()), reason);
+        self.open_for(self.next_wait(), reason);
     }
 
     /// Closes without a ramp-up, since the opening proved needless.

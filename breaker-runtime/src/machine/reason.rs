@@ -158,10 +158,9 @@ impl fmt::Display for Reason {
             Self::Threshold { failures } => {
                 write!(f, "{failures} failure{} in a row", plural(failures))
             }
-            Self::MostCallsFailed { failures, calls, usual_per_10_000, bar } => {
+            Self::MostCallsFailed { failures, calls, usual_per_10_000, .. } => {
                 let usual = usual_per_10_000 as f64 / 100.0;
-                write!(f, "{failures} of the last {calls} calls failed; usually {usual}% do, so ")?;
-                write!(f, "the bar was {bar} more failures than successes")
+                write!(f, "{failures} of the last {calls} calls failed, where {usual}% usually do")
             }
             Self::Unanswered { drops } => {
                 write!(f, "{drops} calls in a row were dropped before any answer")

@@ -47,7 +47,7 @@ macro_rules! totals {
             /// Whether it only reports what it would refuse.
             pub shadow: bool,
             /// Failures less successes, since that was last zero. An automatic `threshold` opens
-            /// the breaker when this reaches `opening_bar`.
+            /// the breaker when this reaches `opening_bar`, if the usual successes have gone.
             pub excess_failures: u64,
             /// `None` while the breaker is new, or if `threshold` is not automatic.
             pub opening_bar: Option<u64>,

@@ -1,6 +1,6 @@
 //! Rules of the machine at their very edge, where a test from outside could hardly set the scene.
 
-use super::recovery::Unanswered;
+use super::recovery::{ProbeKind, Unanswered};
 use super::{Ending, FastPath, Machine, Moment, Order, Outcome, Position, Reason, Source};
 use super::{State, Ticket, Within, rounded};
 use crate::config::{Config, ConfigBuilder, MILLI, Nanos, SECOND};
@@ -70,13 +70,12 @@ fn drops_from_an_earlier_period_make_no_series() {
 }
 
 #[test]
-fn older_latencies_fade_at_each_failure() {
+fn older_latencies_fade() {
     let mut it = Machine::with(Config::builder());
     for latency in [10 * MILLI, 20 * MILLI] {
-        it.calls(&[Failure]);
-        (0..200).for_each(|_| it.call(latency, Ending::Finished(Success)));
+        (0..1000).for_each(|_| it.call(latency, Ending::Finished(Success)));
     }
-    assert_eq!(it.snapshot().usual_latency, Some(Duration::from_millis(20)));
+    assert!(it.snapshot().usual_latency > Some(Duration::from_micros(19_900)));
 }
 
 #[test]
@@ -104,7 +103,7 @@ fn a_restarted_call_has_its_whole_time_and_a_probe_its_whole_slot() {
     let probe = it.begin();
     it.wait(4 * SECOND);
     it.restart(probe);
-    assert_eq!(it.next_probe_at(), Some(Moment(15 * SECOND)));
+    assert_eq!(it.refusing().map(|it| it.until), Some(Moment(15 * SECOND)));
 }
 
 #[test]
@@ -113,8 +112,8 @@ fn streams_that_probe_keep_their_order_and_give_back_their_slots() {
     let first = it.begin();
     it.wait(MILLI);
     let second = it.begin();
-    [second, first].into_iter().for_each(|probe| it.shorten_probe(probe));
-    assert_eq!(it.next_probe_at(), Some(Moment(2 * SECOND)));
+    [second, first].into_iter().for_each(|probe| it.set_probe_kind(probe, ProbeKind::Stream));
+    assert_eq!(it.refusing().map(|it| it.until), Some(Moment(2 * SECOND)));
     assert_eq!(it.pause_probe(first).started, Moment::NEVER);
     assert!(it.is_probing());
 }
@@ -141,7 +140,7 @@ fn a_probe_that_began_at_the_same_moment_is_not_a_later_one() {
 fn a_hold_refuses_until_its_end() {
     let mut it = Machine::half_open(Config::builder());
     it.hold_probes(Some(Moment(2 * SECOND)));
-    assert_eq!(it.next_probe_at(), Some(Moment(2 * SECOND)));
+    assert_eq!(it.refusing().map(|it| it.until), Some(Moment(2 * SECOND)));
     it.wait(SECOND);
     assert_eq!(it.fast_path(), FastPath::Ask);
 }

@@ -3,7 +3,7 @@
 use super::latency::{Dropped, Latencies};
 use super::trip::Sample;
 use super::{
-    Ending, FailureKind, FailureRecord, Machine, Moment, Outcome, Phase, Role, Ticket, nanos,
+    Ending, FailureKind, FailureRecord, Machine, Moment, Outcome, Phase, Role, Stamp, Ticket, nanos,
 };
 use crate::config::Amount;
 use std::sync::Arc;
@@ -54,21 +54,30 @@ impl Machine {
         text: Option<Arc<str>>,
     ) -> Verdict {
         let slow = self.is_slow(ticket);
-        let sample = |failed, slow| Some(Sample { failed, slow, unanswered: None });
+        let asks_to_stop = matches!(ending, Ending::Finished(Outcome::RetryAfter(_)));
+        let sample =
+            |failed, slow| Some(Sample { failed, slow, asks_to_stop, ..Sample::default() });
         let sample = match ending {
             Ending::Finished(Outcome::Ignored) | Ending::Withdrawn => None,
             Ending::Finished(_) => {
                 sample(ending.is_failure() || (slow && self.rules.slow_rate.is_none()), slow)
             }
             Ending::TimedOut | Ending::Panicked => sample(true, slow),
-            Ending::BusinessError | Ending::Left => sample(false, false),
+            Ending::BusinessError => {
+                let is_local = self.has_local_errors() && !ticket.stamp.has(Stamp::HAS_WAITED);
+                Some(Sample { is_local, ..Sample::default() })
+            }
+            Ending::Left => sample(false, false),
             Ending::Dropped if slow => sample(true, true),
             Ending::Dropped => match self.judge_drop(ticket) {
                 Dropped::Early => None,
                 Dropped::Hung => sample(true, true),
-                Dropped::InSeries(drops) => {
-                    Some(Sample { failed: true, slow: true, unanswered: Some(drops) })
-                }
+                Dropped::InSeries(drops) => Some(Sample {
+                    failed: true,
+                    slow: true,
+                    unanswered: Some(drops),
+                    ..Sample::default()
+                }),
             },
         };
         Verdict { ending, sample, text }
@@ -90,6 +99,11 @@ impl Machine {
             (None, Ending::Dropped | Ending::Withdrawn) => self.totals.cancelled += 1,
             (None, _) => self.totals.ignored += 1,
         }
+        if let Ending::Finished(Outcome::RetryAfter(wait)) = verdict.ending {
+            self.hear_retry_after(ticket, nanos(wait));
+        } else if verdict.went_badly() {
+            self.forget_an_old_retry_after();
+        }
         if self.decides(ticket) {
             self.act_on(ticket, verdict);
         }
@@ -109,7 +123,11 @@ impl Machine {
             self.last_failure =
                 Some(FailureRecord { kind, at: self.now, took: took.unwrap_or(0), text });
         }
-        if let Some(Sample { failed, .. }) = sample {
+        if went_badly || ending == Ending::Dropped {
+            self.failures_wait = ticket.waiting_since != Moment::NEVER;
+        }
+        let telling = sample.filter(|it| !it.is_local);
+        if let Some(Sample { failed, .. }) = telling {
             match ending.is_success() {
                 // A quick "not found" says nothing of how long real work takes.
                 true => self.learn_from_answer(took.filter(|_| ending == Ending::SUCCESS)),
@@ -119,26 +137,29 @@ impl Machine {
                 *(if failed { &mut it.failures } else { &mut it.successes }) += 1
             });
         }
-        let retry_after = match ending {
-            Ending::Finished(Outcome::RetryAfter(wait)) => nanos(wait),
-            _ => 0,
-        };
         match (&self.phase, sample) {
             (Phase::Closed | Phase::RampingUp(_), Some(sample)) => {
-                let mut context = self.context();
-                if took.zip(self.latency.hung_after()).is_some_and(|(took, limit)| took >= limit) {
-                    // Successes come back sooner than this did, so none is lagging behind it.
-                    context.pending = 0;
+                let reason = self.trip.record(sample, &self.rules, self.context(took.unwrap_or(0)));
+                if telling.is_some_and(|it| !it.failed) {
+                    self.pace.add(1);
+                    if self.pace.end_batch_if_full(self.now) {
+                        self.latency.close_batch();
+                        self.trip.close_batch();
+                    }
                 }
-                if let Some(reason) = self.trip.record(sample, &self.rules, context) {
-                    self.open(reason, retry_after);
-                }
+                reason.into_iter().for_each(|reason| self.open(reason));
             }
             (Phase::HalfOpen(_), _) if ticket.stamp.is(Role::Probe) => {
-                self.finish_probe(ticket, sample, retry_after);
+                self.finish_probe(ticket, telling)
             }
             _ => {}
         }
+    }
+
+    /// Whether a business error that never had to wait is taken not to have reached the dependency. It
+    /// must not offset failures that did.
+    pub(super) fn has_local_errors(&self) -> bool {
+        self.failures_wait && self.rules.threshold == Some(Amount::Auto)
     }
 
     pub(super) fn is_slow(&self, ticket: Ticket) -> bool {

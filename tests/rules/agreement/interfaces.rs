@@ -1,8 +1,9 @@
 //! One call, made through each interface.
 
 use super::script::{Act, Body, End};
+use crate::common::SECOND;
 use breaker_runtime::testing::SandboxHandle;
-use breaker_runtime::tower::{AnyError, BreakerLayer, HttpClient};
+use breaker_runtime::tower::{BreakerLayer, HttpClient};
 use breaker_runtime::{Breaker, Outcome, Rejected, circuit_breaker};
 use futures_util::future::{FutureExt, LocalBoxFuture};
 use futures_util::stream::{self, BoxStream, StreamExt, TryStreamExt};
@@ -49,9 +50,9 @@ impl Client {
                 AsyncFn => async_fn(breaker, body).await,
                 ReturnedFuture => returned_future(breaker, body).await,
                 AsyncMethod => client.async_method(body).await,
-                CallAsync => breaker.call_async(body).await,
+                CallAsync => breaker.call_async_with(judge, body).await,
                 Layer => {
-                    let layer = BreakerLayer::new(Arc::clone(breaker), AnyError);
+                    let layer = BreakerLayer::new(Arc::clone(breaker), judge);
                     layer.layer(service_fn(|body| body)).oneshot(body).await
                 }
                 SyncFn => sync_fn(breaker, body),
@@ -59,10 +60,10 @@ impl Client {
                 // A permit cannot know which calls are made under it.
                 Permit if !is_nest => {
                     let (permit, reply) = (breaker.acquire()?, at_once(body));
-                    permit.record(if reply.is_ok() { Outcome::Success } else { Outcome::Failure });
+                    permit.record(judge(&reply));
                     reply
                 }
-                Call | Permit => breaker.call(|| at_once(body)),
+                Call | Permit => breaker.call_with(judge, || at_once(body)),
             }
         })
     }
@@ -105,17 +106,23 @@ impl Client {
                     Act::Ignore(inner) => _ = client.call(inner).await,
                 }
             }
-            if end == End::Fail { failure() } else { Ok(()) }
+            match end {
+                End::Succeed => Ok(()),
+                End::Fail => failure(),
+                End::AskToWait => Err("too many requests".into()),
+            }
         })
     }
 }
 
 #[circuit_breaker(breaker = self.breaker)]
 impl Client {
+    #[circuit_breaker(classify = judge)]
     async fn async_method(&self, body: LocalBoxFuture<'static, Reply>) -> Result<(), BoxError> {
         body.await
     }
 
+    #[circuit_breaker(classify = judge)]
     fn sync_method(&self, body: LocalBoxFuture<'static, Reply>) -> Result<(), BoxError> {
         at_once(body)
     }
@@ -128,12 +135,12 @@ impl Client {
     }
 }
 
-#[circuit_breaker(breaker = breaker)]
+#[circuit_breaker(breaker = breaker, classify = judge)]
 async fn async_fn(breaker: &Breaker, body: LocalBoxFuture<'static, Reply>) -> Reply {
     body.await
 }
 
-#[circuit_breaker(breaker = breaker)]
+#[circuit_breaker(breaker = breaker, classify = judge)]
 fn returned_future(
     breaker: &Breaker,
     body: LocalBoxFuture<'static, Reply>,
@@ -141,7 +148,7 @@ fn returned_future(
     body
 }
 
-#[circuit_breaker(breaker = breaker)]
+#[circuit_breaker(breaker = breaker, classify = judge)]
 fn sync_fn(breaker: &Breaker, body: LocalBoxFuture<'static, Reply>) -> Reply {
     at_once(body)
 }
@@ -186,6 +193,14 @@ pub fn describe<T>(reply: &Reply<T>) -> String {
 
 fn makes_calls(body: &Body) -> bool {
     body.0.iter().any(|act| matches!(act, Act::Try(_) | Act::Ignore(_)))
+}
+
+fn judge(reply: &Reply) -> Outcome {
+    match reply {
+        Ok(()) => Outcome::Success,
+        Err(error) if error.to_string() == "too many requests" => Outcome::RetryAfter(2 * SECOND),
+        Err(_) => Outcome::Failure,
+    }
 }
 
 fn failure() -> Reply {

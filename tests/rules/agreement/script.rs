@@ -64,6 +64,8 @@ pub enum Act {
 pub enum End {
     Succeed,
     Fail,
+    /// Fails with a `RetryAfter`.
+    AskToWait,
 }
 
 /// How many calls and streams may be under way.
@@ -111,7 +113,8 @@ impl Dice {
             2 => Some(Act::Take(self.time())),
             _ => self.waits.then_some(Act::Wait),
         });
-        Body(acts.collect(), self.end())
+        let (acts, end) = (acts.collect(), self.end());
+        Body(acts, if end == End::Fail && self.rng.u32(..8) == 0 { End::AskToWait } else { end })
     }
 
     fn step(&mut self) -> Step {
@@ -125,7 +128,9 @@ impl Dice {
             7..=15 => Step::Pass(self.time()),
             16..=18 => Step::Leave(place),
             19..=35 => Step::Poll(place),
-            36..=42 => Step::Stream(place, self.body(1), self.rng.u32(..3), self.end()),
+            36..=42 => {
+                Step::Stream(place, Body(self.body(1).0, self.end()), self.rng.u32(..3), self.end())
+            }
             _ => Step::Call(place, self.body(2)),
         }
     }

@@ -158,6 +158,7 @@ fn steer(rng: &mut Rng, breaker: &Breaker, model: &mut Reference) {
         }
         2 | 3 if model.state == State::Open => {
             breaker.probe_now();
+            model.asked_until = 0;
             model.enter(State::HalfOpen);
         }
         _ => {

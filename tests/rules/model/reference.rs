@@ -62,6 +62,8 @@ pub struct Reference {
     judged: Vec<Counted>,
     closed_at: u64,
     pub open_until: u64,
+    /// The latest time that a `RetryAfter` behind this outage has asked for.
+    pub asked_until: u64,
     failed_probes: u32,
     good_probes: u32,
     /// The share of each arrival during this ramp, in hundredths of a percent.
@@ -82,6 +84,7 @@ impl Reference {
             judged: Vec::new(),
             closed_at: 0,
             open_until: 0,
+            asked_until: 0,
             failed_probes: 0,
             good_probes: 0,
             shares: Vec::new(),
@@ -91,12 +94,12 @@ impl Reference {
     }
 
     pub fn wait_left(&self) -> Option<u64> {
-        (self.state == State::Open).then(|| self.open_until - self.now)
+        (self.state == State::Open).then(|| self.open_until.max(self.asked_until) - self.now)
     }
 
     pub fn advance(&mut self, time: u64) {
         self.now += time;
-        if self.state == State::Open && self.now >= self.open_until {
+        if self.state == State::Open && self.now >= self.open_until.max(self.asked_until) {
             self.enter(State::HalfOpen);
         }
         if self.state == State::RampingUp && Some(self.now - self.closed_at) >= self.options.ramp_up
@@ -109,6 +112,7 @@ impl Reference {
     pub fn begin(&mut self) -> Option<usize> {
         let allowed = match self.state {
             State::Closed | State::ForcedClosed => true,
+            State::HalfOpen if self.now < self.asked_until => false,
             State::HalfOpen => {
                 let holds_slot = |call: &&Call| {
                     call.period == Some(self.period)
@@ -147,6 +151,20 @@ impl Reference {
             _ => Total::Failure,
         };
         self.calls[call].total = Some(total);
+        let asked = match outcome {
+            Some(Outcome::RetryAfter(wait)) => Some(wait.as_millis() as u64),
+            _ => None,
+        };
+        let is_in_outage = matches!(self.state, State::Open | State::HalfOpen);
+        let has_recent_failures =
+            self.failures_in_a_row() > 0 || self.window().iter().any(|it| it.failed || it.slow);
+        if !is_in_outage && !has_recent_failures {
+            self.asked_until = 0;
+        }
+        if self.calls[call].period.is_some_and(|period| period == self.period || is_in_outage) {
+            let wait = asked.unwrap_or(0).min(self.options.max_open_for.unwrap_or(u64::MAX));
+            self.asked_until = self.asked_until.max(self.now + wait);
+        }
         let counts = matches!(total, Total::Success | Total::Failure);
         if !counts
             || self.calls[call].period != Some(self.period)
@@ -155,20 +173,16 @@ impl Reference {
             return;
         }
         let failed = total == Total::Failure;
-        let advice = match outcome {
-            Some(Outcome::RetryAfter(advice)) => advice.as_millis() as u64,
-            _ => 0,
-        };
         if self.state != State::HalfOpen {
             self.run.push(failed);
             self.judged.push(Counted { at: self.now, failed, slow });
             if self.is_unhealthy() {
-                self.open(advice);
+                self.open();
             }
         } else if failed || slow {
             self.run.push(true);
             self.failed_probes += 1;
-            self.open(advice);
+            self.open();
         } else {
             self.run.push(false);
             self.good_probes += 1;
@@ -212,11 +226,11 @@ impl Reference {
             || reaches(slow_rate, |call| call.slow)
     }
 
-    fn open(&mut self, advice: u64) {
+    fn open(&mut self) {
         let Options { open_for, max_open_for, .. } = self.options;
         let cap = max_open_for.unwrap_or(open_for);
         let wait = (0..self.failed_probes).fold(open_for, |wait, _| cap.min(wait * 2));
-        self.open_until = self.now + wait.max(advice);
+        self.open_until = self.asked_until.max(self.now + wait);
         self.opened += 1;
         self.enter(State::Open);
     }
@@ -226,7 +240,7 @@ impl Reference {
         self.judged.clear();
         self.shares.clear();
         self.closed_at = self.now;
-        self.failed_probes = 0;
+        (self.failed_probes, self.asked_until) = (0, 0);
         self.enter(state);
     }
 

@@ -6,10 +6,12 @@
 
 mod executor;
 pub mod families;
+pub mod options;
 mod traffic;
 
-use crate::{dice, options::LIMIT};
+use crate::dice;
 use families::{Draw, Family};
+use options::LIMIT;
 
 /// Each guard's name, and its options if it is a breaker. The first two are the ones that are judged.
 pub const GUARDS: [(&str, Option<&str>); 5] = [

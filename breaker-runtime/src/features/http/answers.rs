@@ -6,7 +6,7 @@ use std::time::Duration;
 
 /// What is left of the wait, or one second where the wait has no known end.
 pub(crate) fn advised_wait(rejected: &Rejected) -> Duration {
-    rejected.retry_after().filter(|wait| !wait.is_zero()).unwrap_or(Duration::from_secs(1))
+    rejected.retry_after().unwrap_or(Duration::from_secs(1))
 }
 
 /// A 503 with an empty body, and the `Rejected` among its extensions. `Retry-After` is the rest of

@@ -1,20 +1,28 @@
 //! The probes that are in flight, and the slots that they hold.
 
-use crate::config::{Nanos, SECOND};
+use crate::config::Nanos;
 use crate::machine::Moment;
 use std::collections::VecDeque;
 
-/// The longest that a stream holds a slot while it waits for its first item.
-const STREAM_TIMEOUT: Nanos = SECOND;
+/// What a probe is doing, which decides how long it may hold its slot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ProbeKind {
+    /// It has not returned `Pending`, so it may be holding a thread.
+    Blocking,
+    Waiting,
+    /// It is a stream that has yet to give an item.
+    Stream,
+}
+
+/// The time for each [`ProbeKind`].
+pub(in crate::machine) type ProbeTimeouts = [Nanos; 3];
 
 /// One half-open period.
 #[derive(Debug)]
 pub(in crate::machine) struct Probes {
-    /// When each probe that holds a slot started, oldest first. The start time also identifies a
-    /// slot. Probes that start together expire together, so their slots are interchangeable.
-    slots: VecDeque<Moment>,
-    /// The same for the probes that are streams.
-    streams: VecDeque<Moment>,
+    /// When each probe that holds a slot started. That also identifies the slot: probes that start
+    /// together are interchangeable.
+    slots: Vec<(Moment, ProbeKind)>,
     pub(in crate::machine) good: u64,
     /// When the last probe started, or when the period began if none has.
     pub(in crate::machine) last_active: Moment,
@@ -22,19 +30,13 @@ pub(in crate::machine) struct Probes {
 
 impl Probes {
     pub(in crate::machine) fn new(since: Moment) -> Box<Self> {
-        Box::new(Self {
-            slots: VecDeque::new(),
-            streams: VecDeque::new(),
-            good: 0,
-            last_active: since,
-        })
+        Box::new(Self { slots: Vec::new(), good: 0, last_active: since })
     }
 
     /// Those that have timed out give up their slots first.
-    pub(in crate::machine) fn take_slot(&mut self, timeout: Nanos, now: Moment) {
-        self.slots.retain(|started| now < started.plus(timeout));
-        self.streams.retain(|started| now < started.plus(timeout.min(STREAM_TIMEOUT)));
-        self.slots.push_back(now);
+    pub(in crate::machine) fn take_slot(&mut self, timeouts: ProbeTimeouts, now: Moment) {
+        self.slots.retain(|&(started, kind)| now < started.plus(timeouts[kind as usize]));
+        self.slots.push((now, ProbeKind::Blocking));
         self.last_active = now;
     }
 
@@ -42,33 +44,27 @@ impl Probes {
     pub(in crate::machine) fn full_until(
         &self,
         slots: u64,
-        timeout: Nanos,
+        timeouts: ProbeTimeouts,
         now: Moment,
     ) -> Option<Moment> {
-        let calls = self.slots.iter().map(|started| started.plus(timeout));
-        let streams = self.streams.iter().map(|started| started.plus(timeout.min(STREAM_TIMEOUT)));
-        let ends = calls.chain(streams).filter(|&end| now < end);
+        let ends = self.slots.iter().map(|&(started, kind)| started.plus(timeouts[kind as usize]));
+        let ends = ends.filter(|&end| now < end);
         ends.clone().min().filter(|_| ends.count() as u64 >= slots)
     }
 
     // These three do nothing if the slot has timed out and gone to another caller.
 
     pub(in crate::machine) fn release(&mut self, started: Moment) {
-        _ = remove(&mut self.slots, started) || remove(&mut self.streams, started);
+        self.slots.iter().position(|it| it.0 == started).map(|place| self.slots.remove(place));
     }
 
     pub(in crate::machine) fn restart(&mut self, started: Moment, now: Moment) {
-        if remove(&mut self.slots, started) {
-            self.slots.push_back(now);
-        } else if remove(&mut self.streams, started) {
-            self.streams.push_back(now);
-        }
+        self.slots.iter_mut().filter(|it| it.0 == started).take(1).for_each(|it| it.0 = now);
     }
 
-    pub(in crate::machine) fn shorten(&mut self, started: Moment) {
-        if remove(&mut self.slots, started) {
-            self.streams.insert(self.streams.partition_point(|&it| it <= started), started);
-        }
+    pub(in crate::machine) fn set_kind(&mut self, started: Moment, kind: ProbeKind) {
+        let slots = self.slots.iter_mut().filter(|it| **it == (started, ProbeKind::Blocking));
+        slots.take(1).for_each(|it| it.1 = kind);
     }
 }
 
@@ -85,15 +81,15 @@ impl Unanswered {
     }
 
     pub(in crate::machine) fn remove(&mut self, started: Moment) {
-        remove(&mut self.0, started);
+        self.0.binary_search(&started).into_iter().for_each(|place| _ = self.0.remove(place));
     }
 
     pub(in crate::machine) fn has(&self, started: Moment) -> bool {
         self.0.binary_search(&started).is_ok()
     }
 
-    pub(in crate::machine) fn has_later_than(&self, started: Moment) -> bool {
-        self.0.back().is_some_and(|&last| last > started)
+    pub(in crate::machine) fn has_later_than(&self, moment: Moment) -> bool {
+        self.0.back().is_some_and(|&last| last > moment)
     }
 
     /// The least time from the latest probe to the next one.
@@ -106,9 +102,4 @@ impl Unanswered {
             _ => 0,
         }
     }
-}
-
-/// Says whether it was there.
-fn remove(starts: &mut VecDeque<Moment>, started: Moment) -> bool {
-    starts.binary_search(&started).is_ok_and(|place| starts.remove(place).is_some())
 }

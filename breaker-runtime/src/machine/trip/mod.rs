@@ -5,7 +5,7 @@ mod automatic;
 mod window;
 
 use super::{Moment, Reason, Snapshot};
-use crate::config::{Amount, Rules};
+use crate::config::{Amount, Nanos, Rules};
 use automatic::Automatic;
 use window::Window;
 
@@ -13,10 +13,15 @@ use window::Window;
 const IN_A_ROW_WHILE_NEW: u64 = 3;
 
 /// What one call says about the dependency.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Sample {
     pub(super) failed: bool,
     pub(super) slow: bool,
+    /// It failed with a `RetryAfter`.
+    pub(super) asks_to_stop: bool,
+    /// It is a business error that did not reach the dependency. It is a success for the options that
+    /// are given, and for nothing that is automatic.
+    pub(super) is_local: bool,
     /// If it was the latest in a long series of drops with no answer, the length of that series.
     pub(super) unanswered: Option<u64>,
 }
@@ -25,8 +30,12 @@ pub(super) struct Sample {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Context {
     pub(super) now: Moment,
-    /// How many calls in flight may yet succeed.
-    pub(super) pending: u64,
+    /// How long the call took, or zero if that is not known.
+    pub(super) took: Nanos,
+    /// How many calls in flight may have begun before it, and yet succeed.
+    pub(super) pending: f64,
+    /// The usual time between successes, in nanoseconds.
+    pub(super) spacing: Option<f64>,
     /// Whether it has admitted too few calls to have learned anything.
     pub(super) is_new: bool,
 }
@@ -62,7 +71,7 @@ impl Trip {
     pub(super) fn restart(&mut self, rules: &Rules, now: Moment) {
         (self.failures_in_a_row, self.failures, self.successes) = (0, 0, 0);
         self.window = Window::new(rules.window, now);
-        self.automatic.restart(now);
+        self.automatic.forget_streak();
     }
 
     pub(super) fn advance(&mut self, now: Moment) {
@@ -87,22 +96,24 @@ impl Trip {
             self.last_bad_call = context.now;
         }
         if !sample.failed {
-            self.count_successes(1);
+            match sample.is_local {
+                true => self.count_in_a_row(false),
+                false => self.count_successes(1),
+            }
             return self.window.counts().breach(rules);
         }
         self.count_in_a_row(true);
         self.failures += 1;
-        self.automatic.record_failure(context.now);
+        self.automatic.record_failure(sample.asks_to_stop, context);
         self.threshold_breach(sample, rules, context).or_else(|| self.window.counts().breach(rules))
     }
 
     fn threshold_breach(&self, sample: Sample, rules: &Rules, context: Context) -> Option<Reason> {
-        let Context { now, pending, is_new } = context;
         let in_a_row = match (rules.threshold, sample.unanswered) {
             (Some(Amount::Fixed(threshold)), _) => threshold,
-            (Some(Amount::Auto), _) if is_new => IN_A_ROW_WHILE_NEW,
+            (Some(Amount::Auto), _) if context.is_new => IN_A_ROW_WHILE_NEW,
             (Some(Amount::Auto), Some(drops)) => return Some(Reason::Unanswered { drops }),
-            (Some(Amount::Auto), None) => return self.automatic.breach(pending, now),
+            (Some(Amount::Auto), None) => return self.automatic.breach(context),
             (None, _) if self.window.counts().calls < rules.min_calls => rules.quiet_threshold?,
             (None, _) => return None,
         };
@@ -139,7 +150,7 @@ impl Trip {
 
     /// The very first probe succeeded, so what opened the breaker was no outage.
     pub(super) fn record_false_alarm(&mut self) {
-        self.automatic.accept_streak();
+        self.automatic.accept_clump();
     }
 
     /// When a call last went badly, if the recent ones are on their way to opening the breaker.
@@ -148,6 +159,15 @@ impl Trip {
             || (rules.threshold == Some(Amount::Auto) && self.automatic.excess() > 0)
             || self.window.counts().is_halfway_to_a_rate(rules);
         is_failing.then_some(self.last_bad_call)
+    }
+
+    /// Whether any recent failure could still have a part in opening the breaker.
+    pub(super) fn has_recent_failures(&self, rules: &Rules) -> bool {
+        self.failing_at(rules).is_some() || self.window.counts().failed > 0
+    }
+
+    pub(super) fn close_batch(&mut self) {
+        self.automatic.close_batch();
     }
 
     pub(super) fn is_last_call_failed(&self) -> bool {
@@ -180,8 +200,8 @@ impl Trip {
         snapshot.excess_failures = self.automatic.excess();
         if !context.is_new {
             snapshot.usual_error_rate = Some(self.automatic.usual_error_rate());
-            snapshot.opening_bar = (rules.threshold == Some(Amount::Auto))
-                .then(|| self.automatic.bar(context.pending, context.now));
+            snapshot.opening_bar =
+                (rules.threshold == Some(Amount::Auto)).then(|| self.automatic.bar(context));
         }
     }
 }
