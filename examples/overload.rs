@@ -1,20 +1,20 @@
-//! A server loses most of its workers under steady load: `cargo run --release --example overload`.
-//! Each row has a real HTTP server of its own. It takes about a minute and a half.
+//! A server gets more calls than it can serve: `cargo run --release --example overload`.
+//! Each row has a real HTTP server of its own. It takes about four minutes.
 
 use axum::{Router, routing::get};
-use breaker_runtime::{Breaker, Config, ConfigBuilder, Rejected};
-use futures_util::future::join_all;
+use breaker_runtime::{Breaker, Config, ConfigBuilder, Rejected, circuit_breaker};
+use futures_util::future::{join, join_all};
 use std::{sync::Arc, time::Duration};
-use tokio::time::{Instant, interval, sleep, timeout};
+use tokio::time::{Instant, sleep, sleep_until, timeout};
 use tokio::{net::TcpListener, sync::Semaphore};
 
 const SECOND: Duration = Duration::from_secs(1);
-const CALLS_PER_SECOND: u32 = 400;
 const WORK: Duration = Duration::from_millis(50);
-/// The workers before and during the overload. Each serves 20 calls a second.
+/// The workers before and during the trouble. Each serves 20 calls a second.
 const WORKERS: (u32, u32) = (32, 8);
 const HEALTHY_FOR: Duration = Duration::from_secs(10);
-const OVERLOADED_FOR: Duration = Duration::from_secs(20);
+/// The figures are for the calls that begin in this much time at the end.
+const MEASURED_FOR: Duration = Duration::from_secs(20);
 const TIMEOUT: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy)]
@@ -23,12 +23,46 @@ struct Callers {
     /// Each client has a breaker of its own.
     clients: usize,
     attempts: u32,
+    /// Calls a second at this many seconds from the start.
+    rate: fn(f64) -> f64,
+    /// Calls a second of low priority, which come on top and are not measured.
+    batch_rate: f64,
+    length: Duration,
 }
+
+const ONE: Callers = Callers {
+    name: "400 a second",
+    clients: 1,
+    attempts: 1,
+    rate: |_| 400.0,
+    batch_rate: 0.0,
+    length: Duration::from_secs(30),
+};
+
+const CALLERS: [Callers; 5] = [
+    ONE,
+    Callers { name: "the same from 20 clients, each with its own breaker", clients: 20, ..ONE },
+    Callers { name: "the same from one client that makes up to 3 attempts", attempts: 3, ..ONE },
+    Callers {
+        name: "from 100 to 220 a second in two minutes",
+        rate: |time| 100.0 + time,
+        length: Duration::from_secs(120),
+        ..ONE
+    },
+    Callers {
+        name: "40 checkouts a second, beside 400 calls of low priority",
+        rate: |_| 40.0,
+        batch_rate: 400.0,
+        ..ONE
+    },
+];
 
 #[tokio::main]
 async fn main() -> anyhow::Result<()> {
-    let capacity = WORKERS.1 * SECOND.div_duration_f64(WORK) as u32;
-    println!("{CALLS_PER_SECOND} calls a second meet a capacity of {capacity}.\n");
+    println!(
+        "The capacity is {} calls a second.\n",
+        WORKERS.1 * SECOND.div_duration_f64(WORK) as u32
+    );
     println!("| Callers | Breaker | Good answers a second | Median latency | 99th percentile |");
     println!("|---|---|---|---|---|");
     let breakers = [
@@ -36,21 +70,20 @@ async fn main() -> anyhow::Result<()> {
         ("3 in a row, 5 s", Config::builder().threshold(3).open_for("5s")),
         ("`max_in_flight = \"auto\"`", Config::builder().max_in_flight("auto")),
     ];
-    for callers in [
-        Callers { name: "one client", clients: 1, attempts: 1 },
-        Callers { name: "20 clients", clients: 20, attempts: 1 },
-        Callers { name: "one client, 3 attempts", clients: 1, attempts: 3 },
-    ] {
+    for callers in CALLERS {
         let runs = join_all(breakers.iter().map(|(_, config)| run(config, callers))).await;
-        for ((name, _), latencies) in breakers.iter().zip(runs) {
-            let mut latencies = latencies?;
+        for ((name, _), run) in breakers.iter().zip(runs) {
+            let (mut latencies, batch) = run?;
             latencies.sort();
             let at = |percent| {
                 latencies.get(latencies.len() * percent / 100).map_or(0, Duration::as_millis)
             };
-            let goodput = latencies.len() as f64 / OVERLOADED_FOR.as_secs_f64();
+            let [good, batch] =
+                [latencies.len(), batch.len()].map(|it| it as f64 / MEASURED_FOR.as_secs_f64());
+            let batch =
+                if callers.batch_rate > 0.0 { format!(", and {batch:.0}") } else { String::new() };
             println!(
-                "| {} | {name} | {goodput:.0} | {} ms | {} ms |",
+                "| {} | {name} | {good:.0}{batch} | {} ms | {} ms |",
                 callers.name,
                 at(50),
                 at(99)
@@ -60,39 +93,56 @@ async fn main() -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Gives the latency of each good answer to a call that began during the overload.
-async fn run(config: &ConfigBuilder, callers: Callers) -> anyhow::Result<Vec<Duration>> {
+/// Gives the latency of each good answer, to the usual calls and to those of low priority.
+async fn run(
+    config: &ConfigBuilder,
+    callers: Callers,
+) -> anyhow::Result<(Vec<Duration>, Vec<Duration>)> {
     let url = start_server().await?;
     let (http, config) = (reqwest::Client::builder().no_proxy().build()?, config.clone().build()?);
     let breakers: Vec<_> =
         (0..callers.clients).map(|_| Breaker::new("pool", config.clone())).collect();
-    let (overload, mut calls) = (Instant::now() + HEALTHY_FOR, Vec::new());
-    let mut ticks = interval(SECOND / CALLS_PER_SECOND);
-    while ticks.tick().await < overload + OVERLOADED_FOR {
-        let breaker = Arc::clone(&breakers[fastrand::usize(..breakers.len())]);
-        let call = tokio::spawn(call(breaker, http.get(&url), callers.attempts));
-        calls.extend((Instant::now() >= overload).then_some(call));
-    }
-    Ok(join_all(calls).await.into_iter().filter_map(|call| call.ok()?).collect())
+    let start = Instant::now();
+    let send = async |rate: &dyn Fn(f64) -> f64, is_batch| {
+        let (mut time, mut calls) = (Duration::ZERO, Vec::new());
+        while time < callers.length && rate(0.0) > 0.0 {
+            let breaker = Arc::clone(&breakers[fastrand::usize(..breakers.len())]);
+            let call = tokio::spawn(call(breaker, http.get(&url), callers.attempts, is_batch));
+            calls.extend((time + MEASURED_FOR >= callers.length).then_some(call));
+            time += SECOND.div_f64(rate(time.as_secs_f64()));
+            sleep_until(start + time).await;
+        }
+        join_all(calls).await.into_iter().filter_map(|call| call.ok()?).collect()
+    };
+    Ok(join(send(&callers.rate, false), send(&|_| callers.batch_rate, true)).await)
 }
 
 async fn call(
     breaker: Arc<Breaker>,
     request: reqwest::RequestBuilder,
     attempts: u32,
+    is_batch: bool,
 ) -> Option<Duration> {
     let start = Instant::now();
     for _ in 0..attempts {
-        let request = request.try_clone()?;
-        let attempt = async { anyhow::Ok(timeout(TIMEOUT, request.send()).await??) };
-        match breaker.call_async(attempt).await {
-            Ok(_) => return Some(start.elapsed()),
+        match attempt(&breaker, request.try_clone()?, is_batch).await {
+            Ok(()) => return Some(start.elapsed()),
             // These callers are impolite: they retry even a refusal, and after only 50 ms.
             Err(error) if error.is::<Rejected>() => sleep(WORK).await,
             Err(_) => {}
         }
     }
     None
+}
+
+#[circuit_breaker(breaker = breaker, low_priority = is_batch)]
+async fn attempt(
+    breaker: &Breaker,
+    request: reqwest::RequestBuilder,
+    is_batch: bool,
+) -> anyhow::Result<()> {
+    timeout(TIMEOUT, request.send()).await??;
+    Ok(())
 }
 
 async fn start_server() -> anyhow::Result<String> {

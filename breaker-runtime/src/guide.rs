@@ -11,6 +11,7 @@ macro_rules! pages {
         /// [fallbacks]: crate::guide::fallbacks
         /// [fleet]: crate::guide::fleet
         /// [nesting]: crate::guide::states#calls-inside-calls
+        /// [options]: crate::guide::options
         /// [overload]: crate::guide::overload
         /// [retries]: crate::guide::integrations#which-goes-outside-which
         /// [settings]: crate::guide::operating#settings

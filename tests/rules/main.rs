@@ -20,6 +20,7 @@ mod nesting;
 mod options;
 mod outages;
 mod overload;
+mod priorities;
 mod probes;
 mod ramp_and_shadow;
 mod rates;

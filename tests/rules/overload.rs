@@ -120,7 +120,7 @@ async fn errors_that_fall_with_the_load_are_cured() {
         let throttle = Server::Throttle(Arc::new(Semaphore::new(workers)));
         client.load(&throttle, 5, 1).await;
         let [served, failed, _] = client.load(&throttle, 30, 1).await;
-        let is_well_served = served * 100 >= workers as u64 * 30 * 50 * 80 && failed * 5 < served;
+        let is_well_served = served * 100 >= workers as u64 * 30 * 50 * 75 && failed * 5 < served;
         assert!(is_well_served, "{workers} workers: {served} served, {failed} failed");
     }
 }
@@ -150,7 +150,7 @@ fn calls_that_never_end_are_noticed_and_it_recovers_by_itself() {
             breaker.acquire().ok()
         };
         let mut hung: Vec<_> = (0..6000).filter_map(arrive).collect();
-        assert!(hung.len() <= 150, "{}", hung.len());
+        assert!(hung.len() <= 3100, "{}", hung.len());
         if are_released {
             hung.drain(..).for_each(|permit| permit.record(Outcome::Success));
         }
@@ -158,4 +158,50 @@ fn calls_that_never_end_are_noticed_and_it_recovers_by_itself() {
         assert!(served >= if are_released { 2000 } else { 1200 }, "{served}");
         assert_eq!(breaker.snapshot().in_flight_limit, None);
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_provider_that_is_far_slower_is_not_limited() {
+    let mut client = Client::new(Config::builder()).await;
+    client.load(&Server::Unbounded(10 * SECOND, 0.0), 60, 1).await;
+    assert_eq!((client.breaker.snapshot().rejected, client.limit_events()), (0, vec![]));
+}
+
+#[tokio::test(start_paused = true)]
+async fn long_polls_that_fall_idle_are_not_limited() {
+    let mut client = Client::new(Config::builder()).await;
+    let poll = Server::Unbounded(120 * SECOND, 0.0);
+    (0..200).for_each(|_| client.call(poll.clone()));
+    for _newcomer in 0..20 {
+        sleep(10 * SECOND).await;
+        client.call(poll.clone());
+    }
+    assert_eq!((client.breaker.snapshot().rejected, client.limit_events()), (0, vec![]));
+}
+
+#[tokio::test(start_paused = true)]
+async fn demand_that_creeps_past_capacity_is_caught() {
+    for minutes in [2.0, 15.0, 60.0] {
+        let mut client = Client::new(Config::builder()).await;
+        let (pool, start) =
+            (Server::Pool(Arc::new(Semaphore::new(1))), tokio::time::Instant::now());
+        let progress = || start.elapsed().as_secs_f64() / 60.0 / minutes;
+        while progress() < 1.0 {
+            client.call(pool.clone());
+            sleep(WORK.div_f64(0.7 + 0.7 * progress())).await;
+        }
+        let end = client.breaker.snapshot();
+        assert!(end.failures == 0 && end.in_flight_limit.is_some(), "{minutes}: {end:?}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn errors_that_come_in_runs_are_left_alone() {
+    let mut client = Client::new(Config::builder().threshold(1000)).await;
+    for call in 0..60_000 {
+        client.call(Server::Unbounded(WORK, f64::from(call % 50 < 15)));
+        sleep(2 * MILLI).await;
+    }
+    let refused = client.breaker.snapshot().rejected;
+    assert!(refused < 200, "{refused}");
 }

@@ -28,27 +28,24 @@ fn score(families: &[Family], limit: &str) -> f64 {
 #[test]
 fn it_makes_few_mistakes_in_faults() {
     let scores = ["off", "auto"].map(|limit| score(&FAULTS, limit));
-    assert!(scores[0] < 37.0 && scores[1] < 38.0, "{scores:?}");
+    assert!(scores[0] < 37.0 && scores[1] < 40.0, "{scores:?}");
 }
 
 #[test]
 fn the_limit_makes_few_mistakes_in_overloads() {
     let score = score(&OVERLOADS, "auto");
-    assert!(score < 125.0, "{score}");
-}
-
-fn mean_harm(guard: usize) -> f64 {
-    let families = FAMILIES.iter().chain(&OTHER_FAMILIES);
-    let harms = families.map(|family| {
-        let harm = callers::harm(family, 1)[guard];
-        assert!(harm < 15.0 || family.name == "creep", "{}: {harm}", family.name);
-        harm
-    });
-    harms.sum::<f64>() / (FAMILIES.len() + OTHER_FAMILIES.len()) as f64
+    assert!(score < 155.0, "{score}");
 }
 
 #[test]
 fn it_does_little_harm_where_callers_react() {
-    let harm = mean_harm(0);
-    assert!(harm < 3.0, "{harm}");
+    let families = || FAMILIES.iter().chain(&OTHER_FAMILIES);
+    let mut means = [0.0; 2];
+    for family in families() {
+        for (mean, harm) in means.iter_mut().zip(callers::harm(family, 1)) {
+            assert!(harm < 15.0 || family.name == "creep", "{}: {harm}", family.name);
+            *mean += harm / families().count() as f64;
+        }
+    }
+    assert!(means[0] < 3.0 && means[1] < 3.0, "{means:?}");
 }

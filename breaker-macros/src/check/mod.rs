@@ -26,6 +26,14 @@ pub fn guard(mut options: Options, mut function: Function, is_in_block: bool) ->
     fits_the_function(&options, is_async, matches!(streaming, Some(Streaming::Alone(_))))?;
     let timeout = gated(options.take("timeout"), "tokio", cfg!(feature = "tokio"))?;
     let key = gated(options.take("key"), "keyed", cfg!(feature = "keyed"))?.map(|key| key.value);
+    let low_priority =
+        options.take("low_priority").map(|argument| match bare_expr(&argument.value) {
+            Expr::Lit(ExprLit { lit: Lit::Bool(_), .. }) => Ok(argument.value),
+            Expr::Lit(_) | Expr::Closure(_) => {
+                Err(argument.takes("a `bool`, which may use the arguments"))
+            }
+            _ => Ok(argument.value),
+        });
     let judge = judge(&mut options)?;
     let keeps_error_text = keeps_error_text(&mut options)?;
     let fallback =
@@ -50,6 +58,7 @@ pub fn guard(mut options: Options, mut function: Function, is_in_block: bool) ->
         may_nest,
         source: source(options, if key.is_some() { Shape::Keyed } else { Shape::Single })?,
         key,
+        low_priority: low_priority.transpose()?,
         judge,
         keeps_error_text,
         timeout,

@@ -18,6 +18,7 @@ pub struct Guard {
     pub may_nest: bool,
     pub source: Source,
     pub key: Option<Expr>,
+    pub low_priority: Option<Expr>,
     pub judge: Judge,
     pub keeps_error_text: bool,
     pub timeout: Option<Argument>,

@@ -41,7 +41,13 @@ pub fn guard(guard: Guard) -> TokenStream {
     let (breaker, (timeout, timeout_constant)) = (hidden("__breaker"), declare::timeout(&guard));
     let hold = hold::hold(&guard, timeout_constant.as_ref());
     let (may_nest, has_fallback) = (guard.may_nest, guard.fallback.is_some());
-    let function = quote!(#private::Function { may_nest: #may_nest, has_fallback: #has_fallback });
+    let (function, is_low) = (
+        hidden("__function"),
+        guard.low_priority.as_ref().map_or(quote!(false), ToTokens::to_token_stream),
+    );
+    let describe = quote! {
+        let #function = #private::Function { may_nest: #may_nest, has_fallback: #has_fallback, is_low_priority: #is_low };
+    };
     let admit = quote!(#private::Call::admit_function(#breaker, #function));
     let parts = call::Parts { admit, body: guarded_body(&guard, &inside, passing), forward };
     let call = match (&guard.flavour, guard.streaming) {
@@ -51,7 +57,7 @@ pub fn guard(guard: Guard) -> TokenStream {
         (_, Some(Streaming::Alone(wrapper))) => stream::guarded_stream(&guard, wrapper, parts),
         _ => stream::watch_in_result(&guard, call::guarded_call(&guard, parts)),
     };
-    let mut statements = quote!(#outside #timeout let #breaker = #hold; #call);
+    let mut statements = quote!(#outside #timeout #describe let #breaker = #hold; #call);
     if let Flavour::Async(Some(wrapper)) = &guard.flavour {
         statements = wrapper.wrap(&mut signature, statements);
     }
@@ -120,6 +126,7 @@ fn judge_tokens(guard: &Guard) -> TokenStream {
 fn option_tokens(guard: &Guard) -> TokenStream {
     let mut tokens = judge_tokens(guard);
     guard.key.to_tokens(&mut tokens);
+    guard.low_priority.to_tokens(&mut tokens);
     guard.map_err.to_tokens(&mut tokens);
     guard.timeout.as_ref().map(|timeout| &timeout.value).to_tokens(&mut tokens);
     if let Source::Shared(breaker) = &guard.source {

@@ -1,7 +1,7 @@
 //! The ways to make a call without the attribute.
 
 use super::future::CallAsync;
-use super::{Call, OwnedPermit, Permit, Rejected};
+use super::{Call, Function, OwnedPermit, Permit, Rejected};
 use crate::breaker::Breaker;
 use crate::machine::{Ending, Outcome};
 
@@ -24,6 +24,17 @@ impl Breaker {
     #[inline]
     pub fn acquire_owned(&self) -> Result<OwnedPermit, Rejected> {
         Call::admit(self.handle()).map(OwnedPermit)
+    }
+
+    /// [`acquire_owned`](Self::acquire_owned) for a call that is to be refused before others, as the
+    /// attribute's `low_priority` says.
+    ///
+    /// # Errors
+    ///
+    /// [`Rejected`] if the call must not be made.
+    pub fn acquire_low_priority(&self) -> Result<OwnedPermit, Rejected> {
+        let function = Function { is_low_priority: true, ..Function::UNKNOWN };
+        Call::admit_function(self.handle(), function).map(OwnedPermit)
     }
 
     /// Runs `body` if the breaker admits it. Every `Err`, and a panic, counts as a failure.

@@ -70,13 +70,21 @@ pub struct Function {
     pub may_nest: bool,
     /// Whether a fallback answers its refusals.
     pub has_fallback: bool,
+    /// What its `low_priority` came to for this call.
+    pub is_low_priority: bool,
+}
+
+impl Function {
+    /// A call that is made without the attribute.
+    pub(crate) const UNKNOWN: Self =
+        Self { may_nest: true, has_fallback: false, is_low_priority: false };
 }
 
 impl<B: Holder> Call<B> {
     /// Asks the breaker to admit a call.
     #[inline(always)]
     pub(crate) fn admit(breaker: B) -> Result<Self, Rejected> {
-        Self::admit_function(breaker, Function { may_nest: true, has_fallback: false })
+        Self::admit_function(breaker, Function::UNKNOWN)
     }
 
     /// [`admit`](Self::admit) for a function with the attribute.
@@ -89,12 +97,13 @@ impl<B: Holder> Call<B> {
             if let Some(ticket) = target.engine.admit_plain().filter(|_| is_outermost) {
                 break 'decision Nest::new(ticket, function.may_nest);
             }
-            let refusal = if nesting::is_empty() { target.engine.refuse() } else { None };
+            let is_ordinary = nesting::is_empty() && !function.is_low_priority;
+            let refusal = if is_ordinary { target.engine.refuse() } else { None };
             let refusal = match refusal {
                 Some(refusal) => refusal,
                 None => {
                     unlikely();
-                    match slow_path::admit(target) {
+                    match slow_path::admit(target, function.is_low_priority) {
                         Ok(ticket) => break 'decision Nest::new(ticket, function.may_nest),
                         Err(refusal) => refusal,
                     }

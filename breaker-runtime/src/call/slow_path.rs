@@ -9,34 +9,35 @@
 
 use super::{Progress, nesting};
 use crate::machine::{
-    Ending, Machine, Moment, Nest, ProbeKind, Refusal, Role, Stamp, Ticket, Within,
+    Arrival, Ending, Machine, Moment, Nest, ProbeKind, Refusal, Role, Stamp, Ticket, Within,
 };
 use crate::{breaker::Breaker, engine::Access};
 use std::sync::Arc;
 
 #[inline(never)]
-pub(super) fn admit(breaker: &Breaker) -> Result<Ticket, Refusal> {
+pub(super) fn admit(breaker: &Breaker, is_low_priority: bool) -> Result<Ticket, Refusal> {
     let engine = &breaker.engine;
-    let mut within = Within::Nothing;
+    let mut arrival = Arrival { within: Within::Nothing, is_low_priority };
     if let Some(mut nest) = nesting::get(breaker) {
         nest.note_inner_call(|| engine.environment.coarse_now());
-        within = nest.within();
+        arrival.within = nest.within();
         nesting::set(breaker, nest);
     }
-    if let Some(ticket) = engine.admit(within) {
+    if let Some(ticket) = engine.admit(arrival) {
         return Ok(ticket);
     }
-    match if within == Within::Nothing { engine.refuse() } else { None } {
+    match if arrival.within == Within::Nothing && !is_low_priority { engine.refuse() } else { None }
+    {
         Some(refusal) => Err(refusal),
-        None => ask_the_machine(breaker, within),
+        None => ask_the_machine(breaker, arrival),
     }
 }
 
 #[inline(never)]
-fn ask_the_machine(breaker: &Breaker, within: Within) -> Result<Ticket, Refusal> {
+fn ask_the_machine(breaker: &Breaker, arrival: Arrival) -> Result<Ticket, Refusal> {
     let engine = &breaker.engine;
-    let (decision, pending) =
-        engine.step(Access::Call, |machine| machine.admit(within, |limit| engine.take_slot(limit)));
+    let (decision, pending) = engine
+        .step(Access::Call, |machine| machine.admit(arrival, |limit| engine.take_slot(limit)));
     if let Some(mut nest) = nesting::get(breaker).filter(|_| decision.is_err()) {
         nest.note_refusal();
         nesting::set(breaker, nest);

@@ -4,7 +4,7 @@
 
 use super::Engine;
 use super::sums::{Adder, Sum};
-use crate::machine::{Ending, Moment, Nest, Refusal, Role, Stamp, Ticket, Within};
+use crate::machine::{Arrival, Ending, Moment, Nest, Refusal, Role, Stamp, Ticket, Within};
 
 impl Engine {
     /// Admits a call, if that takes no clock and no slot.
@@ -16,14 +16,15 @@ impl Engine {
     }
 
     #[inline(always)]
-    pub(crate) fn admit(&self, within: Within) -> Option<Ticket> {
+    pub(crate) fn admit(&self, Arrival { within, is_low_priority }: Arrival) -> Option<Ticket> {
         let stamp = self.gate.stamp()?.without(Stamp::EXPIRES);
         if within == Within::Call {
             return Some(Ticket::new(stamp.for_inner_call(), || self.environment.now()));
         }
         let ticket = Ticket::new(stamp.within(within), || self.environment.now());
         let (limit, adder) = (self.gate.limit(), self.counters.adder_if_registered()?);
-        if ticket.is_observed() && ticket.started >= limit.review {
+        let is_review_due = ticket.is_observed() && ticket.started >= limit.review;
+        if is_review_due || (is_low_priority && limit.slots != u64::MAX) {
             return None;
         }
         if ticket.stamp.has(Stamp::HOLDS_SLOT) && !self.slots.try_take(limit.slots) {
@@ -160,6 +161,9 @@ impl Engine {
         // Both ends are read from the same clock, so that its lag cancels out.
         let now = if ticket.is_observed() { self.environment.now() } else { self.wait_clock() };
         adder.add_latency(now, now.since(since));
+        if ticket.is_observed() {
+            self.slots.note_latency(now.since(since));
+        }
     }
 
     /// Whether the gate admits calls.

@@ -4,35 +4,55 @@ use super::{Force, Machine, Moment, Phase, Position, Refusal, Refusing, Role, St
 use super::{Ticket, Within};
 use crate::config::Amount;
 
+/// What is known of a call as it arrives.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Arrival {
+    pub(crate) within: Within,
+    pub(crate) is_low_priority: bool,
+}
+
 impl Machine {
     /// `take_slot` takes a slot if fewer than its argument are held. It is called only under
     /// `max_in_flight`, and only for a call that nothing else refuses.
     pub(crate) fn admit(
         &mut self,
-        within: Within,
+        arrival: Arrival,
         take_slot: impl FnOnce(u64) -> bool,
     ) -> Result<Ticket, Refusal> {
-        let refusal = match self.role_for(within) {
-            Err(refusal) => refusal,
-            Ok(Role::Inner) => return Ok(self.ticket(self.stamp(Role::Inner).for_inner_call())),
-            Ok(role) => {
-                self.review_limit();
-                let stamp = self.stamp(role).within(within);
-                if !stamp.has(Stamp::HOLDS_SLOT) || take_slot(self.limit().unwrap_or(u64::MAX)) {
-                    if role == Role::Probe {
-                        self.begin_probe();
-                    }
-                    self.admitted += u64::from(role != Role::Extra);
-                    return Ok(self.ticket(stamp));
-                }
-                Refusal::by_limit(self.state(), self.brief_wait())
-            }
-        };
+        self.try_admit(arrival, take_slot).or_else(|refusal| self.refuse(arrival, refusal))
+    }
+
+    /// A refusal is not counted yet.
+    fn try_admit(
+        &mut self,
+        arrival: Arrival,
+        take_slot: impl FnOnce(u64) -> bool,
+    ) -> Result<Ticket, Refusal> {
+        let role = self.role_for(arrival)?;
+        if role == Role::Inner {
+            return Ok(self.ticket(self.stamp(Role::Inner).for_inner_call()));
+        }
+        self.review_limit();
+        let stamp = self.stamp(role).within(arrival.within);
+        if stamp.has(Stamp::HOLDS_SLOT) && !self.find_slot(arrival, take_slot) {
+            return Err(Refusal::by_limit(self.state(), self.brief_wait()));
+        }
+        if role == Role::Probe {
+            self.begin_probe();
+        }
+        self.admitted += u64::from(role != Role::Extra);
+        self.note_priority(arrival);
+        Ok(self.ticket(stamp))
+    }
+
+    fn refuse(&mut self, arrival: Arrival, refusal: Refusal) -> Result<Ticket, Refusal> {
+        self.note_priority(arrival);
         if self.rules.shadow && self.state() != State::ForcedOpen {
             self.totals.would_reject += 1;
             return Ok(self.ticket(self.stamp(Role::Extra).without(Stamp::HOLDS_SLOT)));
         }
         self.totals.rejected += 1;
+        self.totals.rejected_low_priority += u64::from(arrival.is_low_priority);
         Err(refusal)
     }
 
@@ -45,7 +65,7 @@ impl Machine {
     }
 
     /// The role in which the state allows a call now.
-    fn role_for(&mut self, within: Within) -> Result<Role, Refusal> {
+    fn role_for(&mut self, Arrival { within, is_low_priority }: Arrival) -> Result<Role, Refusal> {
         let is_let_through = within.is_let_through() && self.state() != State::ForcedOpen;
         if let Some(refusing) = self.refusing().filter(|_| !is_let_through) {
             return Err(refusing.refusal(self.now));
@@ -57,7 +77,7 @@ impl Machine {
             Phase::HalfOpen(_) => Ok(Role::Probe),
             Phase::RampingUp(ramp) => {
                 let length = self.rules.ramp_up.expect("a ramp ends when its option is turned off");
-                match is_let_through || ramp.admits(length, self.now) {
+                match is_let_through || ramp.admits(length, self.now, is_low_priority) {
                     true => Ok(Role::Ramp),
                     false => Err(Refusal::by_state(State::RampingUp, self.brief_wait())),
                 }

@@ -1,12 +1,12 @@
 //! The machine offers a fast path wherever it can. Tests from outside cannot see this, since a
 //! missing fast path changes no decision.
 
-use super::{Ending, FastPath, Machine, Moment, Order, Outcome, Position, Source, State, Within};
+use super::{Arrival, Ending, FastPath, Machine, Moment, Order, Outcome, Position, Source, State};
 use crate::Config;
 use std::time::Duration;
 
 fn call(machine: &mut Machine, outcome: Outcome) {
-    let ticket = machine.admit(Within::Nothing, |_| true).unwrap();
+    let ticket = machine.admit(Arrival::default(), |_| true).unwrap();
     machine.finish(ticket, Ending::Finished(outcome), None);
 }
 
@@ -36,10 +36,10 @@ fn each_state_offers_what_it_can() {
     assert_eq!(refused_until(&it), Some((State::Open, Moment(100))));
 
     it.advance(Moment(100));
-    it.admit(Within::Nothing, |_| true).unwrap();
+    it.admit(Arrival::default(), |_| true).unwrap();
     assert_eq!(it.fast_path(), FastPath::Ask, "a slot is free");
     it.advance(Moment(110));
-    it.admit(Within::Nothing, |_| true).unwrap();
+    it.admit(Arrival::default(), |_| true).unwrap();
     assert_eq!(refused_until(&it), Some((State::HalfOpen, Moment(130))));
 
     it.obey(Order::force(Position::Open, None), Source::Local);

@@ -2,13 +2,17 @@
 //! are held.
 
 use super::limit::{Counts, Limiter, Load};
-use super::{Machine, Moment, Phase, Reason, State};
-use crate::config::Amount;
+use super::{Arrival, Machine, Moment, Phase, Reason, State};
+use crate::config::{Amount, Nanos};
 
 impl Machine {
     pub(crate) fn record_slots(&mut self, held: u64, peak: u64) {
         self.slots_held = held;
         self.count_for_limit(|counts| counts.most_in_flight = counts.most_in_flight.max(peak));
+    }
+
+    pub(crate) fn record_fastest(&mut self, latency: Nanos) {
+        self.count_for_limit(|counts| counts.fastest = counts.fastest.min(latency));
     }
 
     /// The limit that is in force now.
@@ -20,6 +24,30 @@ impl Machine {
             (Amount::Auto, Phase::HalfOpen(_)) => None,
             (Amount::Auto, _) => self.limiter.as_ref()?.limit(),
         }
+    }
+
+    /// Takes a slot for the call, if the limit has one for its priority.
+    pub(super) fn find_slot(
+        &mut self,
+        arrival: Arrival,
+        take_slot: impl FnOnce(u64) -> bool,
+    ) -> bool {
+        let Some(limit) = self.limit() else { return take_slot(u64::MAX) };
+        if arrival.is_low_priority {
+            self.reserve.update(self.totals.calls() + self.slots_held, self.now);
+            return take_slot(self.reserve.leaves(limit, self.now));
+        }
+        let has_slot = take_slot(limit);
+        if !has_slot {
+            self.reserve.grow(limit);
+        }
+        has_slot
+    }
+
+    /// With no limit in force, the fast path admits calls of any priority, and so none is counted.
+    pub(super) fn note_priority(&mut self, arrival: Arrival) {
+        self.reserve.low_priority_calls +=
+            u64::from(arrival.is_low_priority && self.limit().is_some());
     }
 
     /// When an arriving call must next ask the machine, so that it can review an automatic limit.

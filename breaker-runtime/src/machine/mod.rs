@@ -38,6 +38,7 @@ mod reason;
 mod reconfigure;
 mod recovery;
 mod refusal;
+mod reserve;
 mod snapshot;
 mod state;
 #[cfg(test)]
@@ -57,9 +58,11 @@ use outbox::Outbox;
 use pace::Pace;
 use peers::Hold;
 use recovery::{Backoff, Probes, Ramp, Unanswered};
+use reserve::Reserve;
 use std::{sync::Arc, time::Duration};
 use trip::{Context, Trip};
 
+pub(crate) use admission::Arrival;
 pub use ending::{Ending, Outcome};
 pub use failure::{Failure, FailureKind};
 pub(crate) use fast_path::{Batch, FastPath, Limit};
@@ -114,6 +117,7 @@ pub(crate) struct Machine {
     slots_held: u64,
     /// It exists only if `max_in_flight` is automatic.
     limiter: Option<Box<Limiter>>,
+    reserve: Reserve,
     latency: Latency,
     pace: Pace,
     /// When calls last ceased to be judged, as they do at an opening or a force.
@@ -149,6 +153,7 @@ impl Machine {
             in_flight: 0,
             slots_held: 0,
             limiter: None,
+            reserve: Reserve::default(),
             latency: Latency::default(),
             pace: Pace::new(now),
             judged_until: now,

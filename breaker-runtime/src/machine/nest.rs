@@ -12,8 +12,9 @@ use std::sync::Arc;
 const LOOP_AFTER: Nanos = SECOND;
 
 /// What a call is made within.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Within {
+    #[default]
     Nothing,
     /// A call, of which it is part.
     Call,

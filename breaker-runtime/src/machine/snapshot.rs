@@ -152,6 +152,8 @@ totals! {
     hung: FAILURES, Some(("kind", FailureKind::Hung.word()));
     /// The `failures` that panicked.
     panicked: FAILURES, Some(("kind", FailureKind::Panicked.word()));
+    /// The `rejected` calls that were of low priority.
+    rejected_low_priority: ("rejected_low_priority", "Calls of low priority refused"), None;
     /// Refused or failed calls that the attribute's `fallback` answered.
     fallbacks: ("fallbacks", "Calls that a fallback answered"), None;
     /// Calls that ran only because of `shadow`.

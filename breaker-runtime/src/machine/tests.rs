@@ -1,8 +1,8 @@
 //! Rules of the machine at their very edge, where a test from outside could hardly set the scene.
 
 use super::recovery::{ProbeKind, Unanswered};
+use super::{Arrival, State, Ticket, rounded};
 use super::{Ending, FastPath, Machine, Moment, Order, Outcome, Position, Reason, Source};
-use super::{State, Ticket, Within, rounded};
 use crate::config::{Config, ConfigBuilder, MILLI, Nanos, SECOND};
 use Outcome::{Failure, Success};
 use std::time::Duration;
@@ -25,7 +25,7 @@ impl Machine {
     }
 
     fn begin(&mut self) -> Ticket {
-        self.admit(Within::Nothing, |_| true).unwrap()
+        self.admit(Arrival::default(), |_| true).unwrap()
     }
 
     fn call(&mut self, takes: Nanos, ending: Ending) {
@@ -227,7 +227,7 @@ fn a_force_has_its_own_time_and_refusals_and_one_event() {
         assert_eq!(it.outbox.pushed(), pushed);
     }
     it.wait(SECOND);
-    assert!(it.may_refuse() && it.admit(Within::Nothing, |_| true).is_err());
+    assert!(it.may_refuse() && it.admit(Arrival::default(), |_| true).is_err());
     assert_eq!(it.snapshot().force_so_far, Some((Duration::from_secs(1), 1)));
     assert_eq!(it.state(), State::ForcedOpen);
 }

@@ -183,6 +183,7 @@ impl Machine {
     }
 
     pub(super) fn learn_from_answer(&mut self, took: Option<u64>) {
+        took.into_iter().for_each(|took| self.record_fastest(took));
         self.learn_from_answers(
             took.map(|took| Latencies::one(self.now, took)).unwrap_or_default(),
         );

@@ -22,6 +22,8 @@ pub enum Interface {
     AsyncMethod,
     CallAsync,
     Layer,
+    /// An `async fn` whose calls are of low priority.
+    LowPriority,
     SyncFn,
     SyncMethod,
     Call,
@@ -48,6 +50,7 @@ impl Client {
             let breaker = &client.breaker;
             match client.interface {
                 AsyncFn => async_fn(breaker, body).await,
+                LowPriority => low_priority(breaker, body).await,
                 ReturnedFuture => returned_future(breaker, body).await,
                 AsyncMethod => client.async_method(body).await,
                 CallAsync => breaker.call_async_with(judge, body).await,
@@ -84,7 +87,9 @@ impl Client {
         Box::pin(async move {
             let breaker = &client.breaker;
             match client.interface {
-                AsyncFn | ReturnedFuture | CallAsync => async_stream(breaker, body).await,
+                AsyncFn | LowPriority | ReturnedFuture | CallAsync => {
+                    async_stream(breaker, body).await
+                }
                 AsyncMethod => client.async_stream(body).await,
                 Layer => response_body(breaker, body).await,
                 Permit if !is_nest => {
@@ -137,6 +142,11 @@ impl Client {
 
 #[circuit_breaker(breaker = breaker, classify = judge)]
 async fn async_fn(breaker: &Breaker, body: LocalBoxFuture<'static, Reply>) -> Reply {
+    body.await
+}
+
+#[circuit_breaker(breaker = breaker, classify = judge, low_priority = true)]
+async fn low_priority(breaker: &Breaker, body: LocalBoxFuture<'static, Reply>) -> Reply {
     body.await
 }
 

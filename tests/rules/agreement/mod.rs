@@ -31,6 +31,7 @@ fn what_cannot_matter_changes_nothing() {
     use Variant::*;
     for waits in [true, false] {
         check(waits, &[NeverSlow, NeverAtTheLimit, Listened, Keyed, Unread]);
+        check(waits, &[Through(Interface::LowPriority)]);
     }
 }
 
@@ -72,7 +73,7 @@ fn difference(expected: &[Seen], script: &Script, variant: Variant) -> Option<St
                 (Some(got), Some(plain)) if variant == Variant::NeverAtTheLimit => {
                     (got.in_flight, got.in_flight_limit) = (plain.in_flight, plain.in_flight_limit);
                 }
-                _ => {}
+                (Some(got), _) => got.rejected_low_priority = 0,
             }
             (*expected != got).then(|| {
                 let [expected, got] = [expected, &got].map(|it| format!("{it:?}"));

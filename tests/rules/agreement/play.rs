@@ -25,6 +25,9 @@ impl Variant {
         match self {
             Self::NeverSlow => !given.contains("slow_call"),
             Self::NeverAtTheLimit => !given.contains("max_in_flight"),
+            Self::Through(Interface::LowPriority) => {
+                !given.contains("max_in_flight") && !given.contains("ramp_up")
+            }
             _ => true,
         }
     }

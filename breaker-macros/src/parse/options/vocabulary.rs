@@ -81,6 +81,7 @@ pub const WORDS: &[Word] = words! {
     map_err: Other, Call, "|why| MyError::Unavailable(why.to_string())", "error_mapper";
     fallback: Other, Call, "my_fallback", "fallback_method fallback_function";
     fallback_on: Other, Call, "\"failure\"", "";
+    low_priority: Other, Call, "job.is_batch()", "priority sheddable";
     error_text: Other, Call, "true", "";
     key: Other, Call, "host", "per partition";
     crate: Other, Anywhere, "my_runtime", "";

@@ -4,7 +4,7 @@ use super::orders::{Command, Orders, StoredOrder};
 use super::remote::{FleetOutage, OutageView, Remote, Status, Turn};
 use crate::config::{MILLI, Nanos, SECOND};
 use crate::machine::{
-    Ending, Machine, Moment, Order, Outcome, Position, Reason, Source, State, Within,
+    Arrival, Ending, Machine, Moment, Order, Outcome, Position, Reason, Source, State,
 };
 use crate::{Config, ConfigBuilder};
 
@@ -32,7 +32,7 @@ impl Instance {
     }
 
     fn call(&mut self, outcome: Outcome) -> bool {
-        let ticket = self.machine.admit(Within::Nothing, |_| true);
+        let ticket = self.machine.admit(Arrival::default(), |_| true);
         ticket.map(|ticket| self.machine.finish(ticket, Ending::Finished(outcome), None)).is_ok()
     }
 
@@ -149,7 +149,7 @@ fn a_turn_lasts_until_it_is_used() {
 fn a_probe_without_a_verdict_is_no_attempt() {
     let mut it = Instance::open(Config::builder());
     it.wait(10 * SECOND);
-    let probe = it.machine.admit(Within::Nothing, |_| true).unwrap();
+    let probe = it.machine.admit(Arrival::default(), |_| true).unwrap();
     assert_eq!(it.status().vote.unwrap().started, Moment(10 * SECOND));
     it.machine.finish(probe, Ending::Withdrawn, None);
     assert_eq!(it.status().vote.unwrap().started, Moment(0));
@@ -218,7 +218,7 @@ fn an_idle_vote_lapses_and_a_shadow_breaker_has_none() {
     assert!(it.status().vote.is_some() && !it.status().is_busy);
     it.wait(1);
     assert!(it.status().vote.is_none());
-    let _probe = it.machine.admit(Within::Nothing, |_| true).unwrap();
+    let _probe = it.machine.admit(Arrival::default(), |_| true).unwrap();
     it.wait(30 * SECOND);
     assert!(it.status().vote.is_some(), "a probe is out");
     assert!(Instance::open(Config::builder().shadow(true)).status().vote.is_none());

@@ -9,6 +9,7 @@
 //! | `circuit_breaker_state` | `state` | how many are in this state: 0 or 1, unless keyed |
 //! | `circuit_breaker_calls_total` | `outcome` | `success`, `failure`, `ignored`, `cancelled`, `rejected` |
 //! | `circuit_breaker_failures_total` | `kind` | `error`, `timed_out`, `too_slow`, `hung`, `panicked` |
+//! | `circuit_breaker_rejected_low_priority_total` | | the refused calls that were of low priority |
 //! | `circuit_breaker_fallbacks_total` | | calls that the attribute's `fallback` answered |
 //! | `circuit_breaker_outage_seconds` | | the time since the outage began, through all its probes; 0 without one |
 //! | `circuit_breaker_shadow` | | 1 under `shadow` |

@@ -66,6 +66,24 @@ pub struct ByKey<F, B = &'static crate::KeyedBreaker> {
     key: F,
 }
 
+impl<P, B, D> BreakerLayer<P, B, D> {
+    /// Under a limit or in a ramp-up, refuses first the requests for which `is_low` is `true`.
+    pub fn low_priority<Request, F: Fn(&Request) -> bool>(
+        self,
+        is_low: F,
+    ) -> BreakerLayer<P, ByPriority<F, B>, D> {
+        let Self { breakers, policy, deadline } = self;
+        BreakerLayer { breakers: ByPriority { breakers, is_low }, policy, deadline }
+    }
+}
+
+/// What tells a request's priority in a layer from [`BreakerLayer::low_priority`].
+#[derive(Clone, Debug)]
+pub struct ByPriority<F, B = Handle> {
+    breakers: B,
+    is_low: F,
+}
+
 #[cfg(feature = "tokio")]
 impl<P, B> BreakerLayer<P, B> {
     /// Drops a request whose response has not begun after this long, and counts a failure. The

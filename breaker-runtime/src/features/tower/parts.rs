@@ -63,6 +63,29 @@ pub trait Breakers<Request> {
 
     /// The breaker, if it does not depend on the request.
     fn only(&self) -> Option<&Handle>;
+
+    #[inline]
+    fn is_low_priority(&self, _request: &Request) -> bool {
+        false
+    }
+}
+
+impl<Request, B: Breakers<Request>, F: Fn(&Request) -> bool> Breakers<Request>
+    for super::ByPriority<F, B>
+{
+    #[inline]
+    fn select(&self, request: &Request) -> Handle {
+        self.breakers.select(request)
+    }
+
+    fn only(&self) -> Option<&Handle> {
+        self.breakers.only()
+    }
+
+    #[inline]
+    fn is_low_priority(&self, request: &Request) -> bool {
+        (self.is_low)(request) || self.breakers.is_low_priority(request)
+    }
 }
 
 impl<Request> Breakers<Request> for Handle {

@@ -2,7 +2,8 @@
 
 use super::parts::{Adapt, Breakers, Expire, Forward};
 use super::{AnyError, BreakerLayer, Policy, ResponseFuture, unready::Unready};
-use crate::{Handle, call::Call};
+use crate::Handle;
+use crate::call::{Call, Function};
 use std::task::{Context, Poll};
 use tower_service::Service;
 
@@ -60,7 +61,13 @@ where
         let BreakerLayer { breakers, policy, deadline } = &self.layer;
         let decision = match self.unready.take().and_then(|mut it| it.take_decision()) {
             Some(decision) => decision,
-            None => Call::admit(breakers.select(&request)),
+            None => {
+                let is_low_priority = breakers.is_low_priority(&request);
+                Call::admit_function(
+                    breakers.select(&request),
+                    Function { is_low_priority, ..Function::UNKNOWN },
+                )
+            }
         };
         match decision {
             Ok(mut call) => {

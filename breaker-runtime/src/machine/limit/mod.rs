@@ -11,24 +11,30 @@
 //! It takes the calls in *rounds*, each about as long as a call takes. There is no timer: a call
 //! that arrives after `next_review` has the current round reviewed.
 
-mod queueing;
 mod round;
 mod search;
 #[cfg(test)]
 mod tests;
+mod trial;
 mod usual;
 mod watch;
 
 use super::{Moment, Reason};
-use crate::config::{MILLI, Nanos};
+use crate::config::{MILLI, Nanos, SECOND};
 use round::Round;
 pub(super) use round::{Counts, Load};
 use search::Search;
 use usual::Usual;
 use watch::Watch;
 
-/// Each review takes the lock, so they are at least this far apart.
+/// Each review takes the lock, so they are at least this far apart. A round has about this many.
 const BETWEEN_REVIEWS: Nanos = 25 * MILLI;
+const REVIEWS_IN_A_ROUND: u64 = 4;
+/// After a cut that cured no errors, none is tried for this long. That doubles each time, up to this.
+const REST_FROM_ERRORS: (Nanos, Nanos) = (10 * SECOND, 600 * SECOND);
+/// As with hung probes, the longer the calls hang, the more rarely another goes in: once in this part of
+/// that time.
+const STALL_SPACING: u64 = 8;
 
 #[derive(Debug)]
 pub(super) struct Limiter {
@@ -42,6 +48,8 @@ pub(super) struct Limiter {
     closed_at: Option<Moment>,
     /// The calls in flight when the breaker opened, if that was right after it had closed.
     relapse: Option<u64>,
+    ignores_errors_until: Moment,
+    next_rest: Nanos,
 }
 
 #[derive(Debug)]
@@ -64,18 +72,22 @@ enum Next {
     /// No call has come back since this moment.
     Stall(Moment),
     Lift,
+    /// Lifts the limit, since it has not cured the errors.
+    GiveUpOnErrors,
 }
 
 impl Limiter {
     pub(super) fn new(load: Load) -> Self {
         Self {
-            mode: Mode::Watching(Box::new(Watch::new(load))),
+            mode: Mode::Watching(Box::new(Watch::new(load, load.now))),
             usual: Usual::default(),
-            counts: Counts::default(),
+            counts: Counts::NONE,
             round_began: load,
             next_review: load.now,
             closed_at: None,
             relapse: None,
+            ignores_errors_until: load.now,
+            next_rest: REST_FROM_ERRORS.0,
         }
     }
 
@@ -94,8 +106,9 @@ impl Limiter {
             Mode::Watching(watch) => watch.review(&round, &mut self.usual),
             Mode::Searching(search) => search.review(&round, &mut self.usual),
             Mode::Stalled { .. } if round.counts.successes > 0 => Next::Lift,
-            // As with hung probes, the longer the calls hang, the more rarely another goes in.
-            Mode::Stalled { since, .. } if round.length() < load.now.since(*since) / 8 => {
+            Mode::Stalled { since, .. }
+                if round.length() < load.now.since(*since) / STALL_SPACING =>
+            {
                 Next::Wait
             }
             Mode::Stalled { limit, .. } => {
@@ -103,7 +116,8 @@ impl Limiter {
                 Next::NewRound
             }
         };
-        self.next_review = load.now.plus(BETWEEN_REVIEWS.max(self.usual.latency() / 4));
+        self.next_review =
+            load.now.plus(BETWEEN_REVIEWS.max(self.usual.latency() / REVIEWS_IN_A_ROUND));
         self.apply(next, load)
     }
 
@@ -128,7 +142,7 @@ impl Limiter {
 
     fn apply(&mut self, next: Next, load: Load) -> Option<Reason> {
         if !matches!(next, Next::Wait) {
-            (self.counts, self.round_began) = (Counts::default(), load);
+            (self.counts, self.round_began) = (Counts::NONE, load);
         }
         let limit = load.in_flight.max(1);
         let reason;
@@ -138,8 +152,17 @@ impl Limiter {
             Next::Stall(since) => {
                 (Mode::Stalled { limit, since }, Reason::LimitedByHangs { limit })
             }
-            Next::Lift => (Mode::Watching(Box::new(Watch::new(load))), Reason::LimitLifted),
+            Next::Lift => (self.watch(load), Reason::LimitLifted),
+            Next::GiveUpOnErrors => {
+                self.ignores_errors_until = load.now.plus(self.next_rest);
+                self.next_rest = (2 * self.next_rest).min(REST_FROM_ERRORS.1);
+                (self.watch(load), Reason::LimitLifted)
+            }
         };
         Some(reason)
+    }
+
+    fn watch(&self, load: Load) -> Mode {
+        Mode::Watching(Box::new(Watch::new(load, self.ignores_errors_until)))
     }
 }

@@ -24,24 +24,29 @@ impl Load {
     pub(super) fn piled_up_since(self, earlier: Self) -> u64 {
         self.in_flight.saturating_sub(earlier.in_flight)
     }
-
-    /// How far the dependency has fallen behind: the time that it took for the calls to arrive that
-    /// have piled up. A burst of calls adds nothing to this until it has had to wait.
-    pub(super) fn lag_since(self, earlier: Self) -> Nanos {
-        let piled_up = self.piled_up_since(earlier) as f64;
-        let arrived = piled_up + self.ended_since(earlier) as f64;
-        (self.now.since(earlier.now) as f64 * piled_up / arrived.max(1.0)) as Nanos
-    }
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub(in crate::machine) struct Counts {
     pub(in crate::machine) successes: u64,
     pub(in crate::machine) failures: u64,
     /// How many of the successes were timed, and how long they took together.
     pub(in crate::machine) timed: u64,
     pub(in crate::machine) total_latency: Nanos,
+    /// The shortest of those times.
+    pub(in crate::machine) fastest: Nanos,
     pub(in crate::machine) most_in_flight: u64,
+}
+
+impl Counts {
+    pub(super) const NONE: Self = Self {
+        successes: 0,
+        failures: 0,
+        timed: 0,
+        total_latency: 0,
+        fastest: Nanos::MAX,
+        most_in_flight: 0,
+    };
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -60,6 +65,7 @@ impl Round {
             failures: before.failures + self.counts.failures,
             timed: before.timed + self.counts.timed,
             total_latency: before.total_latency.saturating_add(self.counts.total_latency),
+            fastest: before.fastest.min(self.counts.fastest),
             most_in_flight: before.most_in_flight.max(self.counts.most_in_flight),
         };
         Self { counts, began, ..self }
@@ -86,6 +92,11 @@ impl Round {
     /// The mean latency of its successes, or zero if none was timed.
     pub(super) fn latency(&self) -> Nanos {
         self.counts.total_latency / self.counts.timed.max(1)
+    }
+
+    /// The latency of its fastest success. A queue that never empties holds up even that one.
+    pub(super) fn floor(&self) -> Nanos {
+        self.counts.fastest.min(self.latency())
     }
 
     pub(super) fn error_rate(&self) -> f64 {

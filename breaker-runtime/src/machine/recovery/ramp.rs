@@ -7,17 +7,20 @@ use crate::config::{BASIS_POINTS, Nanos};
 use crate::machine::Moment;
 
 const FIRST_SHARE: u64 = BASIS_POINTS / 10;
+/// The admissions that `low_priority` calls leave in the credit, once any other call has come.
+const RESERVE: u64 = 3;
 
 #[derive(Debug)]
 pub(in crate::machine) struct Ramp {
     since: Moment,
     credit: u64,
+    has_other_calls: bool,
 }
 
 impl Ramp {
     /// Starts with enough credit for the first caller to get through.
     pub(in crate::machine) fn new(now: Moment) -> Self {
-        Self { since: now, credit: BASIS_POINTS - FIRST_SHARE }
+        Self { since: now, credit: BASIS_POINTS - FIRST_SHARE, has_other_calls: false }
     }
 
     pub(in crate::machine) fn is_over(&self, length: Nanos, now: Moment) -> bool {
@@ -25,10 +28,18 @@ impl Ramp {
     }
 
     /// Must not be called once the ramp is over.
-    pub(in crate::machine) fn admits(&mut self, length: Nanos, now: Moment) -> bool {
+    pub(in crate::machine) fn admits(
+        &mut self,
+        length: Nanos,
+        now: Moment,
+        is_low_priority: bool,
+    ) -> bool {
         let rise = u128::from(BASIS_POINTS - FIRST_SHARE) * u128::from(now.since(self.since));
-        let credit = self.credit + FIRST_SHARE + (rise / u128::from(length)) as u64;
-        self.credit = credit % BASIS_POINTS;
-        credit >= BASIS_POINTS
+        self.credit += FIRST_SHARE + (rise / u128::from(length)) as u64;
+        self.has_other_calls |= !is_low_priority;
+        let reserve = if is_low_priority && self.has_other_calls { RESERVE } else { 0 };
+        let is_admitted = self.credit / BASIS_POINTS > reserve;
+        self.credit -= if is_admitted { BASIS_POINTS } else { 0 };
+        is_admitted
     }
 }
