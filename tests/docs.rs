@@ -27,4 +27,5 @@ pages! {
     performance: "performance.md",
     states: "states.md",
     testing: "testing.md",
+    waiting: "waiting.md",
 }

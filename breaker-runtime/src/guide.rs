@@ -13,7 +13,7 @@ macro_rules! pages {
         /// [nesting]: crate::guide::states#calls-inside-calls
         /// [options]: crate::guide::options
         /// [overload]: crate::guide::overload
-        /// [retries]: crate::guide::integrations#which-goes-outside-which
+        /// [retries]: crate::guide::waiting
         /// [settings]: crate::guide::operating#settings
         /// [streams]: crate::guide::functions#streams
         /// [why]: crate::guide::on_call#why-it-opened
@@ -31,12 +31,13 @@ pages! {
     options: "options.md", "Every option and its range, and a breaker for each key.";
     states: "states.md", "What counts as a failure, and when a breaker opens and closes.";
     overload: "overload.md", "Limiting the calls in flight, by hand or automatically.";
+    waiting: "waiting.md", "Waiting to be admitted, and repeating a call that has failed.";
     fallbacks: "fallbacks.md", "What a fallback may answer, and when it runs.";
     functions: "functions.md", "The kinds of function that the attribute fits.";
     testing: "testing.md", "Fresh breakers on a clock that the test moves.";
     operating: "operating.md", "Steering a breaker, its events, and settings.";
     on_call: "on-call.md", "What is down and why: logs, metrics, alerts, readiness and the admin page.";
-    integrations: "integrations.md", "HTTP, gRPC, tower, retries and bulkheads.";
+    integrations: "integrations.md", "HTTP, gRPC, tower and bulkheads.";
     fleet: "fleet.md", "Sharing an outage between instances through Redis.";
     performance: "performance.md", "Time, memory and protection, beside other breakers.";
     migrating: "migrating.md", "Coming from resilience4j, Polly, failsafe or tower-resilience.";

@@ -32,7 +32,7 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `tokio` | the `timeout` option |
+//! | `tokio` | `timeout`, `Breaker::ready`, and `queue_for` and `retries` on an `async fn` |
 //! | `keyed` | a breaker for each key: the `key` option and `KeyedBreaker` |
 //! | `test-util` | `testing`: fresh breakers on a clock that the test moves |
 //! | `tracing` | a log line when an outage starts and when it ends |

@@ -1,7 +1,7 @@
 //! Every interleaving of the real fast path and slow path with up to three preemptions, on loom's atomics and mutex:
 //!
 //! ```sh
-//! RUSTFLAGS="--cfg breaker_loom" cargo test --release -p breaker-runtime --features keyed,test-util --test loom
+//! RUSTFLAGS="--cfg breaker_loom" cargo test --release -p breaker-runtime --features keyed,test-util,tokio --test loom
 //! ```
 //!
 //! Loom runs its threads on one real thread, so one sandbox stops the clock for all of them.
@@ -13,9 +13,10 @@ use breaker_runtime::{
     Breaker, Config, ConfigBuilder, Event, KeyedBreaker, Outcome, Snapshot, State, keyed_breaker,
 };
 use loom::thread::{self, JoinHandle};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
-use std::task::{Context, Poll, Waker};
-use std::{future::poll_fn, io};
+use std::task::{Context, Poll, Wake, Waker};
+use std::{future::poll_fn, io, pin::Pin};
 
 const WARM_UP: u64 = 21;
 
@@ -254,5 +255,63 @@ fn events_of_two_threads_are_all_delivered_in_order() {
         breaker.force_closed();
         other.join().unwrap();
         assert_eq!(*told.lock().unwrap(), [1, 2]);
+    });
+}
+
+#[breaker_runtime::circuit_breaker(breaker = breaker, queue_for = "1h")]
+async fn queued(breaker: Arc<Breaker>) -> io::Result<()> {
+    Ok(())
+}
+
+/// A call in the queue, which is polled again only if it has been woken.
+struct Waiter {
+    call: Pin<Box<dyn Future<Output = io::Result<()>>>>,
+    is_woken: Arc<Flag>,
+}
+
+struct Flag(AtomicBool);
+
+impl Wake for Flag {
+    fn wake(self: Arc<Self>) {
+        self.0.store(true, Relaxed);
+    }
+}
+
+impl Waiter {
+    fn new(breaker: &Arc<Breaker>) -> Self {
+        Self { call: Box::pin(queued(Arc::clone(breaker))), is_woken: Arc::new(Flag(true.into())) }
+    }
+
+    fn has_run(&mut self) -> bool {
+        let waker = Arc::clone(&self.is_woken).into();
+        let mut poll = || self.call.as_mut().poll(&mut Context::from_waker(&waker)).is_ready();
+        std::iter::from_fn(|| self.is_woken.0.swap(false, Relaxed).then(&mut poll)).any(|it| it)
+    }
+}
+
+#[test]
+fn a_slot_that_comes_back_as_a_caller_begins_to_wait_wakes_it() {
+    check(Config::builder().max_in_flight(1), |breaker| {
+        let slot = breaker.acquire_owned().unwrap();
+        let other = thread::spawn(move || slot.record(Outcome::Success));
+        let mut waiter = Waiter::new(&breaker);
+        let has_run = waiter.has_run();
+        other.join().unwrap();
+        assert!(has_run || waiter.has_run());
+    });
+}
+
+#[test]
+fn a_waiter_that_is_dropped_takes_no_slot_and_loses_no_wake_up() {
+    check(Config::builder().max_in_flight(1), |breaker| {
+        let slot = breaker.acquire_owned().unwrap();
+        let [mut first, mut second] = [(); 2].map(|()| Waiter::new(&breaker));
+        assert!(!first.has_run() && !second.has_run());
+        let other = thread::spawn(move || slot.record(Outcome::Success));
+        drop(first);
+        let has_run = second.has_run();
+        other.join().unwrap();
+        assert!(has_run || second.has_run());
+        assert_eq!((breaker.snapshot().in_flight, breaker.snapshot().waiting), (0, 0));
     });
 }

@@ -9,6 +9,8 @@
 //!
 //! `protection callers [FAMILY [SEED]]` prints the harm that is done where callers react: its mean, and
 //! in brackets its worst. `EVENTS=1` adds the breaker's events. `other-callers` plays further families.
+//!
+//! `protection retries [CALLS_A_SECOND]` sets our retries beside backon's.
 
 mod callers;
 mod clock;
@@ -19,6 +21,7 @@ mod episode;
 mod guards;
 mod picture;
 mod play;
+mod retrying;
 
 use callers::{GUARDS, families::FAMILIES, families::Family, families::OTHER_FAMILIES};
 use conditions::CONDITIONS;
@@ -35,6 +38,10 @@ const HEAVY: f64 = 5.0;
 fn main() -> Result<(), String> {
     let mut arguments = std::env::args().skip(1);
     let wanted = arguments.next().unwrap_or_else(|| "standard".into());
+    if wanted == "retries" {
+        let rate = arguments.next().map_or(Ok(100.0), |it| it.parse::<f64>());
+        return rate.map(retrying::print).map_err(|error| error.to_string());
+    }
     if wanted == "picture" {
         print!("{}", picture::Picture);
         return Ok(());

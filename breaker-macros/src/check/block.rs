@@ -4,7 +4,7 @@ use super::conditional::{is_ours, split_on_cfg_attr};
 use super::plan::{BlockPlan, Member, Shape};
 use super::{runtime, source, target::returned_future};
 use crate::parse::block::{ImplBlock, Item};
-use crate::parse::function::{Function, Output};
+use crate::parse::function::{AsyncTrait, Function, Output};
 use crate::parse::options::{Argument, Options, Scope};
 use crate::parse::returns;
 use crate::tokens::{bare_expr, compile_error};
@@ -13,6 +13,12 @@ use quote::{ToTokens, quote};
 use syn::{Error, Expr, ExprPath, Meta, Result, Type};
 
 pub fn block(mut options: Options, mut block: ImplBlock) -> Result<BlockPlan> {
+    if let Some(argument) = options.get("retries").or(options.get("retry_backoff")) {
+        return Err(argument.error(format!(
+            "`{}` on a block would declare every method safe to repeat; give it to each method that is",
+            argument.word.name
+        )));
+    }
     let is_shared = |it: &Argument| it.word.scope == Scope::Call && it.word.name != "breaker";
     let inherited: Vec<_> = options.0.extract_if(.., |it| is_shared(it)).collect();
     let shape =
@@ -126,9 +132,12 @@ fn member(mut function: Function, inherited: &[Argument]) -> Result<Member> {
             "`{name}` describes the block's breaker; move it to the block's attribute"
         )));
     }
+    let is_async_fn =
+        function.signature.asyncness.is_some() || AsyncTrait::has_rewritten(&function);
     let has = |names: &[&str]| names.iter().any(|name| options.get(name).is_some());
     let applies = |argument: &&Argument| match argument.word.name {
         "timeout" if !is_async => false,
+        "queue_for" if !is_async_fn => false,
         "timeout" | "fallback_on" | "classify" if is_stream => false,
         "failure_if" | "classify" => !has(&["failure_if", "classify"]),
         name => !has(&[name]),

@@ -4,6 +4,7 @@ mod block;
 mod conditional;
 mod plan;
 mod target;
+mod waiting;
 
 pub use block::block;
 pub use conditional::may_be_ours;
@@ -23,6 +24,12 @@ pub fn guard(mut options: Options, mut function: Function, is_in_block: bool) ->
     let Target { flavour, output, streaming } =
         target::target(&mut function, &runtime, classifies)?;
     let is_async = !matches!(flavour, Flavour::Sync);
+    let queue_for = waiting::take(&mut options, "queue_for", &flavour, streaming)?;
+    let retries = waiting::take(&mut options, "retries", &flavour, streaming)?;
+    if let (Some(retries), Some(Streaming::Alone(_))) = (&retries, streaming) {
+        return Err(retries.error("`retries` concerns a function's result, and a stream has many; return the stream inside a `Result`"));
+    }
+    let retries = waiting::retries(retries, &mut options, &function)?;
     fits_the_function(&options, is_async, matches!(streaming, Some(Streaming::Alone(_))))?;
     let timeout = gated(options.take("timeout"), "tokio", cfg!(feature = "tokio"))?;
     let key = gated(options.take("key"), "keyed", cfg!(feature = "keyed"))?.map(|key| key.value);
@@ -62,6 +69,8 @@ pub fn guard(mut options: Options, mut function: Function, is_in_block: bool) ->
         judge,
         keeps_error_text,
         timeout,
+        queue_for,
+        retries,
         map_err: map_err.transpose()?,
         fallback,
         falls_back_on_failure,

@@ -22,9 +22,16 @@ pub struct Guard {
     pub judge: Judge,
     pub keeps_error_text: bool,
     pub timeout: Option<Argument>,
+    pub queue_for: Option<Argument>,
+    pub retries: Option<Retries>,
     pub map_err: Option<Expr>,
     pub fallback: Option<Fallback>,
     pub falls_back_on_failure: bool,
+}
+
+pub struct Retries {
+    pub count: Argument,
+    pub backoff: Option<Argument>,
 }
 
 pub enum Flavour {

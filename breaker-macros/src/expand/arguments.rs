@@ -43,6 +43,8 @@ pub struct Needs<'a> {
     pub passing: Passing,
     pub body: &'a Mentions,
     pub options: &'a Mentions,
+    /// The body may run again, so it must not be given the right to change what it could not.
+    pub is_repeated: bool,
     /// They are passed on to a fallback function.
     pub forwarded: bool,
     /// Another attribute, yet to be expanded, may refer to them by name.
@@ -107,6 +109,7 @@ impl Arranger<'_> {
                 quote!(let _ = &mut *#this;)
             }
             (ReceiverKind::Reference(..), _) | (_, Passing::AsNeeded) => return,
+            _ if self.needs.is_repeated => return,
             (_, Passing::BorrowedByFuture) => {
                 receiver.mutability.get_or_insert_default();
                 quote!(let _ = &mut #this;)
@@ -189,13 +192,15 @@ impl Arranger<'_> {
             (Type::Reference(ty), Some(name)) if ty.mutability.is_some() && body.has(name) => {
                 self.captures.push(quote!(#cfg let _ = &mut *#name;));
             }
-            (ty, _) if has_drop_order(ty) => pattern::each_binding(&mut parameter.pat, |binding| {
-                if binding.by_ref.is_none() && body.has(&binding.ident) {
-                    binding.mutability.get_or_insert_default();
-                    let name = &binding.ident;
-                    self.captures.push(quote!(#cfg let _ = &mut #name;));
-                }
-            }),
+            (ty, _) if has_drop_order(ty) && !self.needs.is_repeated => {
+                pattern::each_binding(&mut parameter.pat, |binding| {
+                    if binding.by_ref.is_none() && body.has(&binding.ident) {
+                        binding.mutability.get_or_insert_default();
+                        let name = &binding.ident;
+                        self.captures.push(quote!(#cfg let _ = &mut #name;));
+                    }
+                })
+            }
             _ => {}
         }
     }

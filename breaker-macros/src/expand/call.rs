@@ -12,7 +12,7 @@
 //! The body and the fallback each appear once, and nothing of the call is left alive while a
 //! fallback is awaited.
 
-use super::{private_at, verdict};
+use super::{private_at, verdict, waiting};
 use crate::check::{Flavour, Guard, Streaming};
 use crate::parse::{mentions::Mentions, pattern};
 use crate::tokens::hidden;
@@ -30,6 +30,9 @@ pub struct Parts {
 }
 
 pub fn guarded_call(guard: &Guard, Parts { admit, body, forward }: Parts) -> TokenStream {
+    if let Some(retries) = &guard.retries {
+        return waiting::retried_call(guard, retries, Parts { admit, body, forward });
+    }
     let private = private_at(&guard.runtime, Span::call_site());
     let (call, why, rejected) = (hidden("__call"), hidden("__why"), leave(guard, "Rejected"));
     let run = run(guard, &body);
@@ -56,7 +59,7 @@ pub fn with_answer(guard: &Guard, forward: &TokenStream, statements: TokenStream
 pub fn leave(guard: &Guard, variant: &str) -> TokenStream {
     let (private, label, why) =
         (private_at(&guard.runtime, Span::call_site()), label(), hidden("__why"));
-    if guard.falls_back_on_failure {
+    if guard.falls_back_on_failure || guard.retries.is_some() {
         let variant = Ident::new(variant, Span::call_site());
         quote!(break #label #private::Cause::#variant(#why))
     } else if variant == "TimedOut" {
@@ -83,13 +86,18 @@ pub fn run(guard: &Guard, body: &TokenStream) -> TokenStream {
         (_, Some(text)) => quote!(#call.finish_with(#ending, #text);),
         (_, None) => quote!(#call.finish(#ending);),
     };
-    if !guard.falls_back_on_failure {
+    if !guard.falls_back_on_failure && guard.retries.is_none() {
         return quote!(#evaluate let #ending = #judge; #finish return #value;);
     }
+    let retries = hidden("__retries");
+    let note = match guard.retries {
+        Some(_) => quote!(#retries.end(#ending);),
+        None => quote!(#private::count_if_failed(&#call, #ending);),
+    };
     quote! {
         #evaluate
         let #ending = #call.excuse(#judge);
-        #private::count_if_failed(&#call, #ending);
+        #note
         #finish
         match #private::unless_failed(#ending, #value) {
             #private::Ok(#value) => return #value,
@@ -103,16 +111,24 @@ pub fn evaluate(guard: &Guard, body: &TokenStream) -> TokenStream {
     let private = private_at(&guard.runtime, Span::call_site());
     let (call, value, pinned, ty) =
         (hidden("__call"), hidden("__value"), hidden("__body"), &guard.output.ty);
-    let allow = allow_assignments(guard);
+    let (allow, mark, retries) = (allow_assignments(guard), hidden("__mark"), hidden("__retries"));
     if matches!(guard.flavour, Flavour::Sync) {
         // Clippy would judge the closure's error type apart from the function's, which a trait may
         // have dictated.
-        return quote!(#allow #[allow(clippy::result_large_err)] let #value = #call.run::<#ty>(#body););
+        let run =
+            quote!(#allow #[allow(clippy::result_large_err)] let #value = #call.run::<#ty>(#body););
+        return match guard.retries {
+            Some(_) => quote!(let #mark = #retries.mark(); #run #private::drop(#mark);),
+            None => run,
+        };
     }
     // The body is pinned where it is made. Passed by value, a debug build would copy it on the stack
     // at each step. The braces drop it before the verdict, which matters after a timeout.
-    let watch =
-        |future| quote!({ let #pinned = #private::pin!(#body); #call.watch(#future).await });
+    let marked = guard
+        .retries
+        .as_ref()
+        .map(|_| quote!(let #pinned = #private::pin!(#retries.marked(#pinned));));
+    let watch = |future| quote!({ let #pinned = #private::pin!(#body); #marked #call.watch(#future).await });
     if guard.timeout.is_none() {
         let watch = watch(quote!(#pinned));
         return quote!(#allow let #value = #watch;);
@@ -120,7 +136,8 @@ pub fn evaluate(guard: &Guard, body: &TokenStream) -> TokenStream {
     let (timeout, why, timed_out) =
         (hidden("__timeout"), hidden("__why"), leave(guard, "TimedOut"));
     let watch = watch(quote!(#private::pin!(#private::timeout(#timeout, #pinned))));
-    let count = guard.falls_back_on_failure.then(|| quote!(#call.count_fallback();));
+    let count = (guard.falls_back_on_failure && guard.retries.is_none())
+        .then(|| quote!(#call.count_fallback();));
     quote! {
         let #timeout = #call.timeout(#timeout);
         #allow let #private::Ok(#value) = (#watch) else {
@@ -149,6 +166,6 @@ fn assigns_to_an_owned_argument(guard: &Guard) -> bool {
     })
 }
 
-fn label() -> Lifetime {
+pub fn label() -> Lifetime {
     Lifetime::new("'__guard", Span::mixed_site())
 }

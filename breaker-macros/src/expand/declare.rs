@@ -102,19 +102,24 @@ pub fn declaration(
 
 /// The statements that bind `__timeout`, and the name of a constant with the same value, if any.
 pub fn timeout(guard: &Guard) -> (TokenStream, Option<Ident>) {
-    let Some(argument) = &guard.timeout else { return Default::default() };
-    let (private, timeout) = (private_at(&guard.runtime, Span::call_site()), hidden("__timeout"));
-    let value = &argument.value;
+    guard.timeout.as_ref().map(|argument| duration(guard, argument)).unwrap_or_default()
+}
+
+/// The same for any call option that is a duration. The variable is named after it.
+pub fn duration(guard: &Guard, argument: &Argument) -> (TokenStream, Option<Ident>) {
+    let (private, name) =
+        (private_at(&guard.runtime, Span::call_site()), format!("__{}", argument.word.name));
+    let (variable, value) = (hidden(&name), &argument.value);
     if !is_constant(value) {
-        return (quote!(let #timeout: #private::Duration = #value;), None);
+        return (quote!(let #variable: #private::Duration = #value;), None);
     }
-    let (name, nanos) =
-        (Ident::new("__TIMEOUT", Span::call_site()), amount(&guard.runtime, argument));
+    let (constant, nanos) =
+        (Ident::new(&name.to_uppercase(), Span::call_site()), amount(&guard.runtime, argument));
     let statements = quote! {
-        const #name: #private::Duration = #private::Duration::from_nanos(#nanos);
-        let #timeout = #name;
+        const #constant: #private::Duration = #private::Duration::from_nanos(#nanos);
+        let #variable = #constant;
     };
-    (statements, Some(name))
+    (statements, Some(constant))
 }
 
 /// Whether a duration can be worked out, and so checked, at compile time.
@@ -142,7 +147,7 @@ fn is_constant(value: &Expr) -> bool {
 }
 
 /// The checked value of an option that is not part of a `Config`, as a constant `u64`.
-fn amount(runtime: &Path, argument: &Argument) -> TokenStream {
+pub fn amount(runtime: &Path, argument: &Argument) -> TokenStream {
     let (span, private, option) = located(runtime, argument);
     let value = value(&private, argument);
     quote_spanned!(span=> #private::amount(#option, #value))

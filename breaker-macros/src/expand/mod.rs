@@ -8,6 +8,7 @@ mod future;
 mod hold;
 mod stream;
 mod verdict;
+mod waiting;
 
 use crate::check::{Fallback, Flavour, Guard, Judge, Source, Streaming};
 use crate::parse::function::Function;
@@ -30,6 +31,7 @@ pub fn guard(guard: Guard) -> TokenStream {
             passing,
             body: &Mentions::of(body.statements()),
             options: &Mentions::of(option_tokens(&guard)),
+            is_repeated: guard.retries.is_some(),
             forwarded: matches!(guard.fallback, Some(Fallback::Path(_))),
             observed: attributes.iter().any(|attribute| {
                 attribute.path().segments.last().is_some_and(|last| last.ident == "instrument")
@@ -46,9 +48,9 @@ pub fn guard(guard: Guard) -> TokenStream {
         guard.low_priority.as_ref().map_or(quote!(false), ToTokens::to_token_stream),
     );
     let describe = quote! {
-        let #function = #private::Function { may_nest: #may_nest, has_fallback: #has_fallback, is_low_priority: #is_low };
+        let #function = #private::Function { may_nest: #may_nest, has_fallback: #has_fallback, is_low_priority: #is_low, may_retry: false, is_repeat: false };
     };
-    let admit = quote!(#private::Call::admit_function(#breaker, #function));
+    let (admit, waiting) = (waiting::admit(&guard), waiting::options(&guard));
     let parts = call::Parts { admit, body: guarded_body(&guard, &inside, passing), forward };
     let call = match (&guard.flavour, guard.streaming) {
         (Flavour::Future(wrapper, returned), _) => {
@@ -57,7 +59,7 @@ pub fn guard(guard: Guard) -> TokenStream {
         (_, Some(Streaming::Alone(wrapper))) => stream::guarded_stream(&guard, wrapper, parts),
         _ => stream::watch_in_result(&guard, call::guarded_call(&guard, parts)),
     };
-    let mut statements = quote!(#outside #timeout #describe let #breaker = #hold; #call);
+    let mut statements = quote!(#outside #timeout #waiting #describe let #breaker = #hold; #call);
     if let Flavour::Async(Some(wrapper)) = &guard.flavour {
         statements = wrapper.wrap(&mut signature, statements);
     }
@@ -72,7 +74,8 @@ fn passing(guard: &Guard) -> Passing {
     if let Some(Fallback::Closure(closure)) = fallback {
         closure.body.to_tokens(&mut after_the_body);
     }
-    let keeps_arguments = matches!(fallback, Some(Fallback::Path(_)))
+    let keeps_arguments = guard.retries.is_some()
+        || matches!(fallback, Some(Fallback::Path(_)))
         || hold::needs_an_argument(guard, after_the_body);
     match (matches!(guard.flavour, Flavour::Async(_)), keeps_arguments) {
         (false, false) => Passing::IntoClosure,
@@ -128,7 +131,10 @@ fn option_tokens(guard: &Guard) -> TokenStream {
     guard.key.to_tokens(&mut tokens);
     guard.low_priority.to_tokens(&mut tokens);
     guard.map_err.to_tokens(&mut tokens);
-    guard.timeout.as_ref().map(|timeout| &timeout.value).to_tokens(&mut tokens);
+    let backoff = guard.retries.as_ref().and_then(|it| it.backoff.as_ref());
+    for duration in guard.timeout.iter().chain(&guard.queue_for).chain(backoff) {
+        duration.value.to_tokens(&mut tokens);
+    }
     if let Source::Shared(breaker) = &guard.source {
         breaker.to_tokens(&mut tokens);
     }

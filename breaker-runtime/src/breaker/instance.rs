@@ -180,7 +180,7 @@ impl Breaker {
     pub(crate) fn tune_quietly(&self, rules: &Arc<Rules>, timeout: Option<Nanos>) {
         let sandbox_copy = self.sandbox_copy();
         let breaker = sandbox_copy.or(self);
-        breaker.engine.step(Access::Control, |machine| {
+        breaker.engine.step(Access::UnderLock, |machine| {
             machine.reconfigure(Arc::clone(rules));
             let change = breaker.timeout.replace(timeout);
             change.into_iter().for_each(|it| machine.notify(Reason::Reconfigured(it)));
@@ -200,7 +200,7 @@ impl Breaker {
 
     /// Leaves its totals at zero. No listener runs, so this is safe under another lock.
     pub(crate) fn take_totals(&self) -> Totals {
-        self.engine.step(Access::Control, |machine| mem::take(&mut machine.totals)).0
+        self.engine.step(Access::UnderLock, |machine| mem::take(&mut machine.totals)).0
     }
 
     #[inline(always)]

@@ -9,20 +9,25 @@ mod future;
 mod methods;
 mod nesting;
 mod permit;
+mod retries;
 mod served;
 mod slow_path;
 mod stream;
+mod waiter;
 
 pub use error::{BreakerError, Cause, Rejected, TimedOut};
 pub use error_text::{ErrorText, WithText};
 pub use future::Watched;
 pub use permit::{OwnedPermit, Permit};
+pub use retries::Retries;
 pub(crate) use stream::Ongoing;
 pub use stream::{Always, FailureIf, Judged};
+#[allow(unused_imports, reason = "only a feature uses them")]
+pub(crate) use waiter::{Sleep, Waiter};
 
 use crate::breaker::{Breaker, Holder};
 use crate::environment::SandboxCopy;
-use crate::machine::{Ending, Nest, ProbeKind, Role, Stamp, Ticket, Within};
+use crate::machine::{Arrival, Ending, Nest, ProbeKind, Refusal, Role, Stamp, Ticket, Within};
 use std::{sync::Arc, task::Poll};
 
 /// What dropping the call would mean right now.
@@ -72,12 +77,27 @@ pub struct Function {
     pub has_fallback: bool,
     /// What its `low_priority` came to for this call.
     pub is_low_priority: bool,
+    /// Whether it has `retries`, and whether this call is one of them.
+    pub may_retry: bool,
+    /// See `may_retry`.
+    pub is_repeat: bool,
 }
 
 impl Function {
     /// A call that is made without the attribute.
-    pub(crate) const UNKNOWN: Self =
-        Self { may_nest: true, has_fallback: false, is_low_priority: false };
+    pub(crate) const UNKNOWN: Self = Self {
+        may_nest: true,
+        has_fallback: false,
+        is_low_priority: false,
+        may_retry: false,
+        is_repeat: false,
+    };
+
+    #[inline(always)]
+    fn arrival(self, within: Within) -> Arrival {
+        let Self { is_low_priority, may_retry, is_repeat, .. } = self;
+        Arrival { within, is_low_priority, may_retry, is_repeat, has_queued: false }
+    }
 }
 
 impl<B: Holder> Call<B> {
@@ -103,16 +123,13 @@ impl<B: Holder> Call<B> {
                 Some(refusal) => refusal,
                 None => {
                     unlikely();
-                    match slow_path::admit(target, function.is_low_priority) {
+                    match slow_path::admit(target, function) {
                         Ok(ticket) => break 'decision Nest::new(ticket, function.may_nest),
                         Err(refusal) => refusal,
                     }
                 }
             };
-            if function.has_fallback {
-                target.engine.count_fallback();
-            }
-            return Err(Rejected { name: target.shareable_name().clone(), refusal });
+            return Err(rejected(target, function, refusal));
         };
         Ok(Self { breaker, sandbox_copy, nest, progress: Progress::Idle })
     }
@@ -197,6 +214,14 @@ impl<B: Holder> Call<B> {
     pub(crate) fn breaker(&self) -> &Breaker {
         self.sandbox_copy.or(&self.breaker)
     }
+}
+
+#[inline(always)]
+fn rejected(breaker: &Breaker, function: Function, refusal: Refusal) -> Rejected {
+    if function.has_fallback {
+        breaker.engine.count_fallback();
+    }
+    Rejected { name: breaker.shareable_name().clone(), refusal }
 }
 
 // This has to stay tiny. If it is not inlined where a panic would unwind, every call is kept in memory.

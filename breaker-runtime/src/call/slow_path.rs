@@ -7,17 +7,18 @@
 
 #![expect(improper_ctypes_definitions, reason = "only Rust calls these functions")]
 
-use super::{Progress, nesting};
+use super::{Function, Progress, nesting};
+use crate::breaker::Breaker;
+use crate::engine::{Access, Pending};
 use crate::machine::{
     Arrival, Ending, Machine, Moment, Nest, ProbeKind, Refusal, Role, Stamp, Ticket, Within,
 };
-use crate::{breaker::Breaker, engine::Access};
 use std::sync::Arc;
 
 #[inline(never)]
-pub(super) fn admit(breaker: &Breaker, is_low_priority: bool) -> Result<Ticket, Refusal> {
+pub(super) fn admit(breaker: &Breaker, function: Function) -> Result<Ticket, Refusal> {
     let engine = &breaker.engine;
-    let mut arrival = Arrival { within: Within::Nothing, is_low_priority };
+    let mut arrival = function.arrival(Within::Nothing);
     if let Some(mut nest) = nesting::get(breaker) {
         nest.note_inner_call(|| engine.environment.coarse_now());
         arrival.within = nest.within();
@@ -26,8 +27,11 @@ pub(super) fn admit(breaker: &Breaker, is_low_priority: bool) -> Result<Ticket, 
     if let Some(ticket) = engine.admit(arrival) {
         return Ok(ticket);
     }
-    match if arrival.within == Within::Nothing && !is_low_priority { engine.refuse() } else { None }
-    {
+    match if arrival.within == Within::Nothing && !arrival.is_low_priority {
+        engine.refuse()
+    } else {
+        None
+    } {
         Some(refusal) => Err(refusal),
         None => ask_the_machine(breaker, arrival),
     }
@@ -42,10 +46,20 @@ fn ask_the_machine(breaker: &Breaker, arrival: Arrival) -> Result<Ticket, Refusa
         nest.note_refusal();
         nesting::set(breaker, nest);
     }
+    after_listeners(breaker, pending, decision)
+}
+
+/// Tells listeners of what an admission has changed.
+#[inline]
+pub(super) fn after_listeners<E>(
+    breaker: &Breaker,
+    pending: Option<Pending>,
+    decision: Result<Ticket, E>,
+) -> Result<Ticket, E> {
     let Some(pending) = pending else { return decision };
     breaker.tell_listeners(pending);
     // The listeners' time is not the dependency's.
-    decision.map(|ticket| engine.step(Access::Call, |machine| machine.restart(ticket)).0)
+    decision.map(|ticket| breaker.engine.step(Access::Call, |machine| machine.restart(ticket)).0)
 }
 
 /// [`finish`] for the commonest ending.

@@ -142,6 +142,9 @@ options! {
     }
     of_a_call {
         timeout: Time = [off];
+        queue_for: Time = [off];
+        retries: Count = [off];
+        retry_backoff: Time = [off];
         max_keys: Count(at most 10000000) = [10000];
     }
 }

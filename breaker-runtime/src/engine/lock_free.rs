@@ -16,7 +16,8 @@ impl Engine {
     }
 
     #[inline(always)]
-    pub(crate) fn admit(&self, Arrival { within, is_low_priority }: Arrival) -> Option<Ticket> {
+    pub(crate) fn admit(&self, arrival: Arrival) -> Option<Ticket> {
+        let Arrival { within, is_low_priority, .. } = arrival;
         let stamp = self.gate.stamp()?.without(Stamp::EXPIRES);
         if within == Within::Call {
             return Some(Ticket::new(stamp.for_inner_call(), || self.environment.now()));
@@ -54,8 +55,8 @@ impl Engine {
     #[inline(always)]
     pub(crate) fn give_back_slot(&self, ticket: Ticket, rest: Option<Ticket>) {
         let holds_slot = |it: Ticket| it.stamp.has(Stamp::HOLDS_SLOT);
-        if holds_slot(ticket) && !rest.is_some_and(holds_slot) {
-            self.slots.give_back();
+        if holds_slot(ticket) && !rest.is_some_and(holds_slot) && self.slots.give_back() {
+            self.wake_a_waiter();
         }
     }
 
@@ -170,6 +171,11 @@ impl Engine {
     #[inline]
     pub(crate) fn is_healthy(&self) -> bool {
         self.gate.stamp().is_some()
+    }
+
+    /// Whether it does, and has a slot for one more.
+    pub(crate) fn has_room(&self) -> bool {
+        self.is_healthy() && self.slots.held() < self.gate.limit().slots
     }
 
     /// Whether there are events that no thread is delivering.

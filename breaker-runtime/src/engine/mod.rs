@@ -10,6 +10,7 @@ mod counters;
 mod delivery;
 mod gate;
 mod lock_free;
+mod sleepers;
 mod slots;
 mod sums;
 mod thread_index;
@@ -21,8 +22,9 @@ use crate::sync::{Mutex, const_unless_loom, unpoisoned};
 use counters::{Counters, Folded};
 pub(crate) use delivery::Pending;
 use gate::Gate;
+use sleepers::Sleepers;
 use slots::Slots;
-use std::sync::Arc;
+use std::{sync::Arc, task::Waker};
 
 // The order is fixed so that `config` lies between the gate, which every call reads, and the lock,
 // which every step writes. On one cache line, they made calls 25% slower where 1 in 64 failed on
@@ -42,6 +44,7 @@ pub(crate) struct Engine {
 struct Core {
     machine: Machine,
     folded: Folded,
+    sleepers: Sleepers,
     /// Whether some thread is telling listeners.
     delivering: bool,
 }
@@ -62,6 +65,8 @@ impl Core {
 pub(crate) enum Access {
     Call,
     Control,
+    /// The thread holds another lock, so no waiter is woken. It must take another step afterwards.
+    UnderLock,
 }
 
 impl Engine {
@@ -73,27 +78,42 @@ impl Engine {
     }
 
     /// Brings the machine up to date and runs `act` on it. Also says whether there are changes to
-    /// [`deliver`](Self::deliver). No listener runs, so this is safe under another lock.
+    /// [`deliver`](Self::deliver). No listener runs.
     pub(crate) fn step<T>(
         &self,
         access: Access,
         act: impl FnOnce(&mut Machine) -> T,
     ) -> (T, Option<Pending>) {
-        let now = self.environment.now();
-        self.locked(|core| {
-            let Core { machine, folded, .. } = core;
-            let changes_before = machine.outbox.pushed();
+        self.step_core(access, |core| act(&mut core.machine))
+    }
+
+    #[inline]
+    fn step_core<T>(
+        &self,
+        access: Access,
+        act: impl FnOnce(&mut Core) -> T,
+    ) -> (T, Option<Pending>) {
+        let (now, mut waker) = (self.environment.now(), None);
+        let stepped = self.locked(|core| {
+            let (changes_before, waiting_before) =
+                (core.machine.outbox.pushed(), core.machine.waiting());
             // The counted calls ended before the window moved on, so they go in before time does.
-            self.counters.fold(folded, machine);
-            self.slots.fold(machine);
-            machine.advance(now);
-            let result = act(machine);
+            self.counters.fold(&mut core.folded, &mut core.machine);
+            self.slots.fold(&mut core.machine);
+            core.machine.advance(now);
+            let result = act(core);
+            if waiting_before + core.machine.waiting() > 0 && access != Access::UnderLock {
+                waker = core.take_due_sleeper(self);
+            }
+            let Core { machine, folded, .. } = core;
             self.counters.renew(folded, machine, access);
             let caused = machine.outbox.pushed().saturating_sub(changes_before);
             let pending = (!machine.outbox.is_empty()).then_some(Pending { caused });
             core.publish(self);
             (result, pending.filter(|_| !core.delivering))
-        })
+        });
+        waker.into_iter().for_each(Waker::wake);
+        stepped
     }
 
     /// Looks at the machine as its last step left it, if it has had one.
@@ -116,6 +136,11 @@ impl Engine {
     #[cold]
     fn start(&self, rules: Arc<Rules>) -> Box<Core> {
         let machine = Machine::new(rules, self.environment.now(), self.environment.seed());
-        Box::new(Core { machine, folded: Folded::default(), delivering: false })
+        Box::new(Core {
+            machine,
+            folded: Folded::default(),
+            sleepers: Sleepers::new(),
+            delivering: false,
+        })
     }
 }

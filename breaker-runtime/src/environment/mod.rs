@@ -9,9 +9,15 @@ mod clock;
 #[cfg_attr(feature = "test-util", path = "sandboxed.rs")]
 mod selected;
 
+use crate::machine::Moment;
 pub(crate) use selected::*;
 use std::hash::{BuildHasher, RandomState};
+use std::time::Duration;
 
 fn random_seed() -> u64 {
     RandomState::new().hash_one(())
+}
+
+fn time_between(now: Moment, at: Moment) -> Option<Duration> {
+    (at != Moment::NEVER).then(|| Duration::from_nanos(at.since(now)))
 }

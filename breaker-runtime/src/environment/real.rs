@@ -2,7 +2,7 @@
 
 use super::clock;
 use crate::machine::Moment;
-use std::{marker::PhantomData, sync::Arc};
+use std::{marker::PhantomData, sync::Arc, task::Waker, time::Duration};
 
 #[derive(Debug)]
 pub(crate) struct Environment;
@@ -37,6 +37,14 @@ impl Environment {
     #[inline(always)]
     pub(crate) fn has_fast_path(&self) -> bool {
         true
+    }
+
+    pub(crate) fn set_alarm(&self, at: Moment, _: &Waker) -> Option<Duration> {
+        super::time_between(self.now(), at)
+    }
+
+    pub(crate) fn pause(&self, time: Duration) {
+        std::thread::sleep(time);
     }
 
     pub(crate) fn seed(&self) -> u64 {

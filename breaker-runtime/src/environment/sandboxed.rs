@@ -6,10 +6,10 @@ use crate::sync::unpoisoned;
 use once_cell::sync::OnceCell;
 use std::any::{Any, TypeId};
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
-use std::{hash::Hash, time::Duration};
+use std::{hash::Hash, task::Waker, time::Duration};
 
 thread_local! {
     /// The sandboxes that this thread is in, innermost last.
@@ -41,6 +41,7 @@ pub(crate) struct Simulation {
     /// Reads how far another clock has moved, if this one is to move with it.
     pub(crate) followed: OnceCell<Box<dyn FollowedClock>>,
     pub(crate) has_no_fast_path: AtomicBool,
+    alarms: Mutex<BTreeMap<Moment, Vec<Waker>>>,
     seeds: AtomicU64,
     globals: Store<TypeId>,
 }
@@ -53,6 +54,16 @@ impl Simulation {
     pub(crate) fn advance(&self, time: Duration) {
         let mut advanced = unpoisoned(self.advanced.lock());
         *advanced = advanced.saturating_add(time);
+        drop(advanced);
+        self.ring_alarms();
+    }
+
+    fn ring_alarms(&self) {
+        let mut alarms = unpoisoned(self.alarms.lock());
+        let later = alarms.split_off(&self.now().plus(1));
+        let due = std::mem::replace(&mut *alarms, later);
+        drop(alarms);
+        due.into_values().flatten().for_each(Waker::wake);
     }
 
     fn now(&self) -> Moment {
@@ -110,6 +121,26 @@ impl Environment {
 
     pub(crate) fn has_fast_path(&self) -> bool {
         !matches!(self, Self::Simulated(it) if it.has_no_fast_path.load(Relaxed))
+    }
+
+    /// Has `waker` woken if a sandbox is advanced to `at`. Gives the time after which the caller's own timer
+    /// must wake it, if time passes by itself.
+    pub(crate) fn set_alarm(&self, at: Moment, waker: &Waker) -> Option<Duration> {
+        let time = super::time_between(self.now(), at)?;
+        let Self::Simulated(simulation) = self else { return Some(time) };
+        let waker = waker.clone();
+        unpoisoned(simulation.alarms.lock()).entry(at).or_default().push(waker);
+        // Another thread may have advanced the clock just now.
+        simulation.ring_alarms();
+        simulation.followed.get().map(|_| time)
+    }
+
+    /// Blocks the thread. A sandbox moves its clock instead, or a test with one thread would never end.
+    pub(crate) fn pause(&self, time: Duration) {
+        match self {
+            Self::Real { .. } => std::thread::sleep(time),
+            Self::Simulated(simulation) => simulation.advance(time),
+        }
     }
 
     /// A seed for a new machine. A sandbox counts them out, so that its tests are repeatable.

@@ -22,6 +22,8 @@ pub mod testing;
 mod timeout;
 #[cfg(feature = "tower")]
 pub mod tower;
+#[cfg(feature = "tokio")]
+mod waiting;
 
 #[cfg(feature = "keyed")]
 pub use {
@@ -35,6 +37,6 @@ pub mod __private {
     #[cfg(feature = "keyed")]
     pub use super::keyed::macro_support::*;
     #[cfg(feature = "tokio")]
-    pub use super::timeout::*;
+    pub use super::{timeout::*, waiting::*};
     pub use crate::macro_support::*;
 }

@@ -9,6 +9,11 @@ use crate::config::Amount;
 pub(crate) struct Arrival {
     pub(crate) within: Within,
     pub(crate) is_low_priority: bool,
+    /// Whether it has `retries`, and whether this is one of them.
+    pub(crate) may_retry: bool,
+    pub(crate) is_repeat: bool,
+    /// It has waited its turn.
+    pub(crate) has_queued: bool,
 }
 
 impl Machine {
@@ -23,7 +28,7 @@ impl Machine {
     }
 
     /// A refusal is not counted yet.
-    fn try_admit(
+    pub(super) fn try_admit(
         &mut self,
         arrival: Arrival,
         take_slot: impl FnOnce(u64) -> bool,
@@ -37,23 +42,32 @@ impl Machine {
         if stamp.has(Stamp::HOLDS_SLOT) && !self.find_slot(arrival, take_slot) {
             return Err(Refusal::by_limit(self.state(), self.brief_wait()));
         }
+        if arrival.may_retry && self.is_new() {
+            self.budget.get_or_insert_default();
+            self.mark_budget();
+        }
         if role == Role::Probe {
             self.begin_probe();
         }
         self.admitted += u64::from(role != Role::Extra);
         self.note_priority(arrival);
+        self.take_release_room();
         Ok(self.ticket(stamp))
     }
 
-    fn refuse(&mut self, arrival: Arrival, refusal: Refusal) -> Result<Ticket, Refusal> {
+    pub(super) fn refuse(&mut self, arrival: Arrival, refusal: Refusal) -> Result<Ticket, Refusal> {
         self.note_priority(arrival);
-        if self.rules.shadow && self.state() != State::ForcedOpen {
+        if self.lets_everyone_in() {
             self.totals.would_reject += 1;
             return Ok(self.ticket(self.stamp(Role::Extra).without(Stamp::HOLDS_SLOT)));
         }
         self.totals.rejected += 1;
         self.totals.rejected_low_priority += u64::from(arrival.is_low_priority);
         Err(refusal)
+    }
+
+    pub(super) fn lets_everyone_in(&self) -> bool {
+        self.rules.shadow && self.state() != State::ForcedOpen
     }
 
     /// Whether an outage or a force could have a call refused now.
@@ -65,7 +79,8 @@ impl Machine {
     }
 
     /// The role in which the state allows a call now.
-    fn role_for(&mut self, Arrival { within, is_low_priority }: Arrival) -> Result<Role, Refusal> {
+    fn role_for(&mut self, arrival: Arrival) -> Result<Role, Refusal> {
+        let Arrival { within, is_low_priority, .. } = arrival;
         let is_let_through = within.is_let_through() && self.state() != State::ForcedOpen;
         if let Some(refusing) = self.refusing().filter(|_| !is_let_through) {
             return Err(refusing.refusal(self.now));
@@ -77,10 +92,17 @@ impl Machine {
             Phase::HalfOpen(_) => Ok(Role::Probe),
             Phase::RampingUp(ramp) => {
                 let length = self.rules.ramp_up.expect("a ramp ends when its option is turned off");
-                match is_let_through || ramp.admits(length, self.now, is_low_priority) {
-                    true => Ok(Role::Ramp),
-                    false => Err(Refusal::by_state(State::RampingUp, self.brief_wait())),
+                if is_let_through {
+                    return Ok(Role::Ramp);
                 }
+                if !arrival.has_queued {
+                    ramp.arrive(length, self.now, is_low_priority);
+                    if !ramp.has_room(is_low_priority) {
+                        return Err(Refusal::by_state(State::RampingUp, self.brief_wait()));
+                    }
+                }
+                ramp.take_room();
+                Ok(Role::Ramp)
             }
         }
     }
@@ -124,8 +146,11 @@ impl Machine {
 
     /// A new breaker counts the calls that it admits. And failures often come back sooner than
     /// successes, so until the first success it must know of every call in flight, even the sync ones.
+    /// While callers wait, any call that ends may be the turn of one.
     pub(super) fn must_see_every_call(&self) -> bool {
-        self.is_new() || (self.is_judging() && !self.trip.has_succeeded_since_closing())
+        self.is_new()
+            || self.waiting() > 0
+            || (self.is_judging() && !self.trip.has_succeeded_since_closing())
     }
 
     fn ticket(&mut self, stamp: Stamp) -> Ticket {

@@ -65,7 +65,9 @@ impl Machine {
             nest.into_iter()
                 .for_each(|it| _ = self.finish_within(Some(it), ticket, Ending::SUCCESS, None));
         } else if self.decides(ticket) && !ticket.stamp.is_counted() {
-            self.learn_from_answer(ticket.latency_from().map(|since| self.now.since(since)));
+            let took = ticket.latency_from().map(|since| self.now.since(since));
+            self.learn_from_answer(took);
+            self.return_release_room(took);
         }
         self.stop_timing(ticket)
     }

@@ -3,7 +3,9 @@
 
 use super::limit::{Counts, Limiter, Load};
 use super::{Arrival, Machine, Moment, Phase, Reason, State};
-use crate::config::{Amount, Nanos};
+use crate::config::{Amount, Nanos, SECOND};
+
+const REVIEW_FOR_WAITERS: Nanos = SECOND;
 
 impl Machine {
     pub(crate) fn record_slots(&mut self, held: u64, peak: u64) {
@@ -42,6 +44,22 @@ impl Machine {
             self.reserve.grow(limit);
         }
         has_slot
+    }
+
+    /// When a waiter should look for a slot, if none comes back before then.
+    pub(super) fn slot_expected(&mut self, arrival: Arrival) -> Moment {
+        let Some(limit) = self.limit() else { return self.now };
+        let (mut room, mut lapse) = (limit, None);
+        if arrival.is_low_priority {
+            self.reserve.update(self.totals.calls() + self.slots_held, self.now);
+            (room, lapse) = (self.reserve.leaves(limit, self.now), self.reserve.end(self.now));
+        }
+        if self.slots_held < room {
+            return self.now;
+        }
+        // An automatic limit is reviewed only when somebody asks, and the calls that are out may never end.
+        let review = self.next_review().map(|due| due.max(self.now).plus(REVIEW_FOR_WAITERS));
+        lapse.into_iter().chain(review).min().unwrap_or(Moment::NEVER)
     }
 
     /// With no limit in force, the fast path admits calls of any priority, and so none is counted.
@@ -102,6 +120,12 @@ impl Machine {
         // What `shadow` lets through counts as refused, since that is what it stands for.
         let refused = self.totals.rejected + self.totals.would_reject;
         let ended = self.totals.calls().saturating_sub(refused);
-        Load { now: self.now, in_flight: self.slots_held, ended, refused }
+        Load {
+            now: self.now,
+            in_flight: self.slots_held,
+            ended,
+            refused,
+            has_waiters: self.waiting() > 0,
+        }
     }
 }

@@ -34,11 +34,13 @@ mod outbox;
 mod pace;
 mod peers;
 mod probing;
+mod queue;
 mod reason;
 mod reconfigure;
 mod recovery;
 mod refusal;
 mod reserve;
+mod retry;
 mod snapshot;
 mod state;
 #[cfg(test)]
@@ -57,8 +59,10 @@ use outage::Onset;
 use outbox::Outbox;
 use pace::Pace;
 use peers::Hold;
+use queue::Queue;
 use recovery::{Backoff, Probes, Ramp, Unanswered};
 use reserve::Reserve;
+use retry::Budget;
 use std::{sync::Arc, time::Duration};
 use trip::{Context, Trip};
 
@@ -74,10 +78,12 @@ pub use outage::Outage;
 pub(crate) use outbox::Change;
 pub(crate) use pace::LARGEST_BATCH;
 pub(crate) use peers::Attempt;
+pub(crate) use queue::Place;
 pub use reason::Reason;
 pub(crate) use recovery::ProbeKind;
 pub use refusal::RejectedReason;
 pub(crate) use refusal::{Refusal, Refusing};
+pub(crate) use retry::Attempts;
 pub use snapshot::Snapshot;
 pub(crate) use snapshot::{TotalRow, Totals};
 pub use state::State;
@@ -118,6 +124,8 @@ pub(crate) struct Machine {
     /// It exists only if `max_in_flight` is automatic.
     limiter: Option<Box<Limiter>>,
     reserve: Reserve,
+    queue: Option<Box<Queue>>,
+    budget: Option<Box<Budget>>,
     latency: Latency,
     pace: Pace,
     /// When calls last ceased to be judged, as they do at an opening or a force.
@@ -154,6 +162,8 @@ impl Machine {
             slots_held: 0,
             limiter: None,
             reserve: Reserve::default(),
+            queue: None,
+            budget: None,
             latency: Latency::default(),
             pace: Pace::new(now),
             judged_until: now,
@@ -223,6 +233,7 @@ impl Machine {
             shadow: self.rules.shadow,
             in_flight: self.rules.max_in_flight.map_or(self.in_flight(), |_| self.slots_held),
             in_flight_limit: self.limit(),
+            waiting: self.waiting(),
             usual_latency: self.latency.usual().map(Duration::from_nanos),
             ..Snapshot::default()
         };
@@ -310,6 +321,7 @@ impl Machine {
         // The event sums up the outage, so that is forgotten only afterwards.
         self.begin_period(phase, reason);
         self.last_onset = self.onset.take();
+        self.begin_release();
     }
 
     fn begin_period(&mut self, phase: Phase, reason: Reason) {

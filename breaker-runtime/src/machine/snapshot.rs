@@ -61,6 +61,8 @@ macro_rules! totals {
             pub in_flight: u64,
             /// The limit on `in_flight` that is in force now, if any.
             pub in_flight_limit: Option<u64>,
+            /// Callers who are waiting, under `queue_for` or in `ready`.
+            pub waiting: u64,
             $($(#[$doc])* pub $name: u64,)*
         }
 
@@ -154,6 +156,10 @@ totals! {
     panicked: FAILURES, Some(("kind", FailureKind::Panicked.word()));
     /// The `rejected` calls that were of low priority.
     rejected_low_priority: ("rejected_low_priority", "Calls of low priority refused"), None;
+    /// Failed calls that `retries` set out to repeat. Each attempt is a call in the other totals.
+    retries: ("retries", "Calls repeated"), None;
+    /// Those that it would have repeated, but for the budget.
+    retries_denied: ("retries_denied", "Retries that the budget denied"), None;
     /// Refused or failed calls that the attribute's `fallback` answered.
     fallbacks: ("fallbacks", "Calls that a fallback answered"), None;
     /// Calls that ran only because of `shadow`.

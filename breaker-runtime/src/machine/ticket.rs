@@ -41,7 +41,9 @@ impl Stamp {
     pub(crate) const HAS_WAITED: u64 = 1 << 7;
     /// No ticket has this flag. It tells the fast path to check the time before it counts a success.
     pub(crate) const EXPIRES: u64 = 1 << 8;
-    pub(crate) const PERIOD_SHIFT: u32 = 9;
+    /// It repeats a call that has failed, and that failure has counted already.
+    pub(crate) const REPEAT: u64 = 1 << 9;
+    pub(crate) const PERIOD_SHIFT: u32 = 10;
 
     #[inline]
     pub(crate) fn new(period: u64, role: Role) -> Self {

@@ -126,6 +126,13 @@ impl Machine {
         if went_badly || ending == Ending::Dropped {
             self.failures_wait = ticket.waiting_since != Moment::NEVER;
         }
+        if took.is_some() {
+            self.return_release_room(took.filter(|_| ending.is_success() && !went_badly));
+        }
+        if went_badly && ticket.stamp.has(Stamp::REPEAT) && self.is_judging() {
+            let reason = self.trip.reconsider(&self.rules, self.context(took.unwrap_or(0)));
+            return reason.into_iter().for_each(|reason| self.open(reason));
+        }
         let telling = sample.filter(|it| !it.is_local);
         if let Some(Sample { failed, .. }) = telling {
             match ending.is_success() {
@@ -145,6 +152,7 @@ impl Machine {
                     if self.pace.end_batch_if_full(self.now) {
                         self.latency.close_batch();
                         self.trip.close_batch();
+                        self.mark_budget();
                     }
                 }
                 reason.into_iter().for_each(|reason| self.open(reason));

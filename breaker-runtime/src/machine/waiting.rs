@@ -56,10 +56,12 @@ impl Machine {
     pub(super) fn update_wait(&mut self) {
         let took = self.last_failure.as_ref().map(|it| it.took).filter(|&took| took > 0);
         let usual = self.latency.usual().filter(|&usual| usual > 0);
+        // A caller who waits stands for one who calls again as soon as a call would have ended.
+        let of_waiters = self.queue.as_ref().map(|_| self.brief_wait() as f64);
         self.backoff.update_interval(Traffic {
             now: self.now,
             calls: self.totals.calls(),
-            spacing: self.pace.spacing(),
+            spacing: self.pace.spacing().into_iter().chain(of_waiters).reduce(f64::min),
             failure_cost: took.zip(usual).map(|(took, usual)| took as f64 / usual as f64),
         });
     }
@@ -82,6 +84,7 @@ impl Machine {
 
     pub(super) fn open_for(&mut self, wait: Nanos, reason: Reason) {
         self.totals.opened += 1;
+        self.queue.iter_mut().for_each(|queue| queue.rejected_before = self.totals.rejected);
         if self.onset.is_none() {
             let cause = self.last_failure.clone().filter(|_| reason.follows_a_failure());
             self.onset = Some(Box::new(Onset { at: self.now, reason, cause, totals: self.totals }));

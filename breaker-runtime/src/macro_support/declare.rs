@@ -47,7 +47,7 @@ pub const fn list_single(breaker: &'static Breaker) -> Listing {
     Listing::single(breaker)
 }
 
-/// The checked value of `timeout`, in nanoseconds, or of `max_keys`.
+/// The checked value of an option that is no part of a `Config`. A time is in nanoseconds.
 #[track_caller]
 pub const fn amount(option: Opt, value: Value) -> u64 {
     match option.check_amount(value) {
@@ -68,3 +68,6 @@ pub const fn check_slow_call(config: &Config, timeout: Duration) {
 const fn refuse(error: &ConfigError) -> ! {
     panic!("{}", error.sentence)
 }
+
+/// The first pause of `retries`, unless `retry_backoff` is given.
+pub const RETRY_BACKOFF: std::time::Duration = std::time::Duration::from_millis(100);

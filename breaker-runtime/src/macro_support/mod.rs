@@ -10,13 +10,13 @@ mod verdict;
 
 pub use crate::breaker::{Breaker, Handle, Holder, Listing, Naming};
 pub use crate::call::{Always, BreakerError, Call, Cause, FailureIf, Judged, Rejected, Watched};
-pub use crate::call::{ErrorText, Function, WithText};
+pub use crate::call::{ErrorText, Function, Retries, WithText};
 pub use crate::config::{Opt, Value};
 pub use crate::machine::Ending;
 pub use boxed::*;
 pub use core::option::Option::{None, Some};
 pub use core::result::Result::{self, Err, Ok};
-pub use core::{any::type_name, concat, convert::identity, future::Future, module_path};
+pub use core::{any::type_name, concat, convert::identity, future::Future, mem::drop, module_path};
 pub use core::{pin::pin, ptr::null, time::Duration};
 pub use declare::*;
 pub use fallback::*;

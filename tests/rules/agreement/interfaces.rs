@@ -9,7 +9,7 @@ use futures_util::future::{FutureExt, LocalBoxFuture};
 use futures_util::stream::{self, BoxStream, StreamExt, TryStreamExt};
 use http_body::Frame;
 use http_body_util::{BodyExt, StreamBody};
-use std::{future::poll_fn, io, mem::replace, sync::Arc, task::Poll};
+use std::{future::poll_fn, io, mem::replace, sync::Arc, task::Poll, time::Duration};
 use tower::{BoxError, Layer, ServiceExt, service_fn};
 
 pub type Reply<T = ()> = Result<T, BoxError>;
@@ -24,6 +24,10 @@ pub enum Interface {
     Layer,
     /// An `async fn` whose calls are of low priority.
     LowPriority,
+    /// An `async fn` with this `queue_for`.
+    Queued(Duration),
+    /// A sync `fn` with `retries`.
+    Retried,
     SyncFn,
     SyncMethod,
     Call,
@@ -45,11 +49,13 @@ pub struct Client {
 impl Client {
     pub fn call(&self, body: Body) -> LocalBoxFuture<'static, Reply> {
         let (client, is_nest) = (self.clone(), makes_calls(&body));
-        let body = self.run(body);
+        let (script, body) = (body.clone(), self.run(body));
         Box::pin(async move {
             let breaker = &client.breaker;
             match client.interface {
                 AsyncFn => async_fn(breaker, body).await,
+                Queued(patience) => queued(breaker, patience, body).await,
+                Retried => retried(breaker, || client.run(script.clone())),
                 LowPriority => low_priority(breaker, body).await,
                 ReturnedFuture => returned_future(breaker, body).await,
                 AsyncMethod => client.async_method(body).await,
@@ -87,7 +93,7 @@ impl Client {
         Box::pin(async move {
             let breaker = &client.breaker;
             match client.interface {
-                AsyncFn | LowPriority | ReturnedFuture | CallAsync => {
+                AsyncFn | LowPriority | Queued(_) | ReturnedFuture | CallAsync => {
                     async_stream(breaker, body).await
                 }
                 AsyncMethod => client.async_stream(body).await,
@@ -95,7 +101,7 @@ impl Client {
                 Permit if !is_nest => {
                     Ok(breaker.acquire_owned()?.watch_stream(at_once(body))?.boxed())
                 }
-                SyncFn | SyncMethod | Call | Permit => sync_stream(breaker, body),
+                SyncFn | SyncMethod | Retried | Call | Permit => sync_stream(breaker, body),
             }
         })
     }
@@ -148,6 +154,20 @@ async fn async_fn(breaker: &Breaker, body: LocalBoxFuture<'static, Reply>) -> Re
 #[circuit_breaker(breaker = breaker, classify = judge, low_priority = true)]
 async fn low_priority(breaker: &Breaker, body: LocalBoxFuture<'static, Reply>) -> Reply {
     body.await
+}
+
+#[circuit_breaker(breaker = breaker, classify = judge, queue_for = patience)]
+async fn queued(
+    breaker: &Breaker,
+    patience: Duration,
+    body: LocalBoxFuture<'static, Reply>,
+) -> Reply {
+    body.await
+}
+
+#[circuit_breaker(breaker = breaker, classify = judge, retries = 2)]
+fn retried(breaker: &Breaker, body: impl Fn() -> LocalBoxFuture<'static, Reply>) -> Reply {
+    at_once(body())
 }
 
 #[circuit_breaker(breaker = breaker, classify = judge)]

@@ -5,11 +5,11 @@ mod interfaces;
 mod play;
 mod script;
 
+use crate::common::SECOND;
 use interfaces::{ASYNC, Interface, SYNC};
 use play::{Seen, Variant, play};
 use script::{Script, Step};
-
-const PLAIN: Variant = Variant::Through(Interface::AsyncFn);
+use std::time::Duration;
 
 #[test]
 fn the_async_interfaces_agree() {
@@ -35,19 +35,36 @@ fn what_cannot_matter_changes_nothing() {
     }
 }
 
+#[test]
+fn all_that_holds_for_calls_that_queue_or_retry() {
+    use Variant::*;
+    let variants = [WithoutFastPath, NeverSlow, Listened, Keyed, Unread];
+    check_through(Interface::Queued(2 * SECOND), true, &variants);
+    check_through(Interface::Retried, false, &variants);
+    check(true, &[Through(Interface::Queued(Duration::ZERO))]);
+}
+
 fn check(waits: bool, variants: &[Variant]) {
+    check_through(Interface::AsyncFn, waits, variants);
+}
+
+fn plainly(script: &Script) -> Vec<Seen> {
+    play(script, Variant::Through(script.interface))
+}
+
+fn check_through(interface: Interface, waits: bool, variants: &[Variant]) {
     let seeds = std::env::var("SEEDS").map_or(300, |seeds| seeds.parse().unwrap());
     let mut openings = 0;
     for seed in 0..seeds {
-        let script = script::draw(seed, waits);
-        let expected = play(&script, PLAIN);
+        let script = script::draw(seed, interface, waits);
+        let expected = plainly(&script);
         let end = expected.last().unwrap().1.as_ref().unwrap();
-        assert_eq!(end.in_flight, 0, "seed {seed} leaves a call in flight");
+        assert_eq!((end.in_flight, end.waiting), (0, 0), "seed {seed} leaves a call behind");
         openings += end.opened;
         for &variant in variants.iter().filter(|it| fits(&script, **it)) {
             if difference(&expected, &script, variant).is_some() {
                 let script = shrink(script, variant);
-                let difference = difference(&play(&script, PLAIN), &script, variant).unwrap();
+                let difference = difference(&plainly(&script), &script, variant).unwrap();
                 panic!("seed {seed}, {variant:?}, {difference}\n{script:?}");
             }
         }
@@ -90,7 +107,7 @@ fn shrink(mut script: Script, variant: Variant) -> Script {
         for start in (0..script.steps.len()).step_by(run).rev() {
             let mut shorter = script.clone();
             shorter.steps.drain(start..(start + run).min(script.steps.len()));
-            if difference(&play(&shorter, PLAIN), &shorter, variant).is_some() {
+            if difference(&plainly(&shorter), &shorter, variant).is_some() {
                 script = shorter;
             }
         }

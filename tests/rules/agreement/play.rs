@@ -88,7 +88,7 @@ pub fn play(script: &Script, variant: Variant) -> Vec<Seen> {
     };
     breaker.state();
     let _listening = (variant == Variant::Listened).then(|| breaker.subscribe(|_| {}));
-    let interface = if let Variant::Through(it) = variant { it } else { Interface::AsyncFn };
+    let interface = if let Variant::Through(it) = variant { it } else { script.interface };
     let client = Client { breaker: breaker.clone(), interface, sandbox: sandbox.handle() };
     let mut places: Vec<_> = (0..PLACES).map(|_| Place::Empty).collect();
     let mut take = |step: &Step| {

@@ -1,5 +1,6 @@
 //! Random scripts: calls that succeed, fail, hang, leave, nest and stream, among an operator's orders.
 
+use super::interfaces::Interface;
 use crate::common::MILLI;
 use breaker_runtime::{Config, ConfigBuilder};
 use fastrand::Rng;
@@ -25,6 +26,8 @@ pub const OPTIONS: &[fn() -> ConfigBuilder] = &[
 pub struct Script {
     /// An index into [`OPTIONS`].
     pub options: usize,
+    /// What it is played through, unless the variant is another interface.
+    pub interface: Interface,
     pub steps: Vec<Step>,
 }
 
@@ -72,7 +75,7 @@ pub enum End {
 pub const PLACES: usize = 80;
 
 /// Draws a script. Without `waits`, no call returns `Pending`, so a sync one can stand in for it.
-pub fn draw(seed: u64, waits: bool) -> Script {
+pub fn draw(seed: u64, interface: Interface, waits: bool) -> Script {
     let mut dice = Dice { rng: Rng::with_seed(seed), waits, errors: 0.0 };
     let options = dice.rng.usize(..OPTIONS.len());
     let mut steps = Vec::new();
@@ -83,7 +86,7 @@ pub fn draw(seed: u64, waits: bool) -> Script {
             false => (0..dice.rng.usize(..30)).for_each(|_| steps.push(dice.step())),
         }
     }
-    Script { options, steps }
+    Script { options, interface, steps }
 }
 
 struct Dice {

@@ -28,10 +28,14 @@ pub struct AsyncTrait {
 }
 
 impl AsyncTrait {
+    pub fn has_rewritten(function: &Function) -> bool {
+        function.signature.generics.lifetimes().any(|it| it.lifetime.ident == "async_trait")
+    }
+
     /// Gives `function` back its patterns and its body, if `#[async_trait]` took them.
     pub fn unwrap(function: &mut Function) -> Option<Self> {
+        Self::has_rewritten(function).then_some(())?;
         let signature = &mut function.signature;
-        signature.generics.lifetimes().find(|it| it.lifetime.ident == "async_trait")?;
         let mut before = flatten(function.body.statements());
         let Some(TokenTree::Group(argument)) = before.pop() else { return None };
         let block = match &flatten(argument.stream())[..] {

@@ -78,6 +78,9 @@ pub const WORDS: &[Word] = words! {
     classify: Other, Call, "my_classifier",
         "is_successful failure_classifier classify_response record_result ignore_exceptions";
     timeout: Time, Call, "\"2s\"", "call_timeout deadline";
+    queue_for: Time, Call, "\"10s\"", "max_wait_duration wait_for queue_timeout";
+    retries: Count, Call, "2", "max_retries max_retry_attempts max_attempts retry";
+    retry_backoff: Time, Call, "\"100ms\"", "retry_delay wait_duration";
     map_err: Other, Call, "|why| MyError::Unavailable(why.to_string())", "error_mapper";
     fallback: Other, Call, "my_fallback", "fallback_method fallback_function";
     fallback_on: Other, Call, "\"failure\"", "";

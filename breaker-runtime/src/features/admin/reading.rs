@@ -25,6 +25,7 @@ impl Reading {
             keys.iter().for_each(|key| totals += key.snapshot.totals());
             reading.snapshot.set_totals(totals);
             reading.snapshot.in_flight = keys.iter().map(|key| key.snapshot.in_flight).sum();
+            reading.snapshot.waiting = keys.iter().map(|key| key.snapshot.waiting).sum();
             reading.keys = Some(keys);
         }
         reading

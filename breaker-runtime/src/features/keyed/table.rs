@@ -224,5 +224,5 @@ impl Table {
 
 /// Takes a step that runs no listener, and so is safe under the table's lock.
 fn quietly<T>(breaker: &Breaker, act: impl FnOnce(&mut Machine) -> T) -> T {
-    breaker.engine.step(Access::Control, act).0
+    breaker.engine.step(Access::UnderLock, act).0
 }

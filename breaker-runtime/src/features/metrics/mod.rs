@@ -10,6 +10,8 @@
 //! | `circuit_breaker_calls_total` | `outcome` | `success`, `failure`, `ignored`, `cancelled`, `rejected` |
 //! | `circuit_breaker_failures_total` | `kind` | `error`, `timed_out`, `too_slow`, `hung`, `panicked` |
 //! | `circuit_breaker_rejected_low_priority_total` | | the refused calls that were of low priority |
+//! | `circuit_breaker_retries_total` | | failed calls that were repeated |
+//! | `circuit_breaker_retries_denied_total` | | retries that the budget denied |
 //! | `circuit_breaker_fallbacks_total` | | calls that the attribute's `fallback` answered |
 //! | `circuit_breaker_outage_seconds` | | the time since the outage began, through all its probes; 0 without one |
 //! | `circuit_breaker_shadow` | | 1 under `shadow` |
@@ -18,6 +20,7 @@
 //! | `circuit_breaker_probes_total` | `outcome` | `success`, `failure` |
 //! | `circuit_breaker_key_overflows_total` | | keys that were forgotten while failing or open; keyed breakers only |
 //! | `circuit_breaker_consecutive_failures` | | failures in a row |
+//! | `circuit_breaker_waiting` | | callers who are waiting to be admitted |
 //! | `circuit_breaker_in_flight` | | calls in flight; exact only under `max_in_flight` |
 //! | `circuit_breaker_in_flight_limit` | | the limit that is in force; 0 while there is none |
 //! | `circuit_breaker_failure_ratio`, `circuit_breaker_slow_ratio` | | of the window; 0 if empty |
@@ -145,6 +148,7 @@ impl Series {
                 "Failures in a row",
                 self.most(|it| it.consecutive_failures as f64),
             ),
+            ("waiting", "Callers waiting to be admitted", self.sum(|it| it.waiting)),
             ("in_flight", "Calls in flight", self.sum(|it| it.in_flight)),
             (
                 "in_flight_limit",

@@ -14,6 +14,8 @@ pub(in crate::machine) struct Load {
     /// These two are lifetime totals: calls that ran and ended, and calls that were refused.
     pub(in crate::machine) ended: u64,
     pub(in crate::machine) refused: u64,
+    /// A caller who waits would have been refused.
+    pub(in crate::machine) has_waiters: bool,
 }
 
 impl Load {
@@ -86,7 +88,7 @@ impl Round {
     }
 
     pub(super) fn has_refused(&self) -> bool {
-        self.ended.refused > self.began.refused
+        self.ended.refused > self.began.refused || self.ended.has_waiters
     }
 
     /// The mean latency of its successes, or zero if none was timed.

@@ -5,7 +5,7 @@ use crate::config::{MILLI, Nanos, SECOND};
 use crate::machine::Moment;
 
 fn load(now: Nanos, in_flight: u64) -> Load {
-    Load { now: Moment(now), in_flight, ended: 0, refused: 0 }
+    Load { now: Moment(now), in_flight, ended: 0, refused: 0, has_waiters: false }
 }
 
 /// A second in which nothing piled up and nothing was refused.

@@ -28,18 +28,23 @@ impl Ramp {
     }
 
     /// Must not be called once the ramp is over.
-    pub(in crate::machine) fn admits(
-        &mut self,
-        length: Nanos,
-        now: Moment,
-        is_low_priority: bool,
-    ) -> bool {
+    pub(in crate::machine) fn arrive(&mut self, length: Nanos, now: Moment, is_low_priority: bool) {
         let rise = u128::from(BASIS_POINTS - FIRST_SHARE) * u128::from(now.since(self.since));
         self.credit += FIRST_SHARE + (rise / u128::from(length)) as u64;
         self.has_other_calls |= !is_low_priority;
-        let reserve = if is_low_priority && self.has_other_calls { RESERVE } else { 0 };
-        let is_admitted = self.credit / BASIS_POINTS > reserve;
-        self.credit -= if is_admitted { BASIS_POINTS } else { 0 };
-        is_admitted
+    }
+
+    pub(in crate::machine) fn has_room(&self, is_low_priority: bool) -> bool {
+        self.credit / BASIS_POINTS
+            > if is_low_priority && self.has_other_calls { RESERVE } else { 0 }
+    }
+
+    pub(in crate::machine) fn take_room(&mut self) {
+        self.credit = self.credit.checked_sub(BASIS_POINTS).unwrap_or(self.credit);
+    }
+
+    /// Makes sure that the next call is admitted.
+    pub(in crate::machine) fn make_room(&mut self) {
+        self.credit = self.credit.max(BASIS_POINTS - FIRST_SHARE);
     }
 }

@@ -90,16 +90,10 @@ impl Automatic {
         if streak.failures == 0 {
             (streak.last_failure, streak.silent_since) = (now, now);
         }
-        let gap = now.since(std::mem::replace(&mut streak.last_failure, now));
-        let successes = std::mem::take(&mut streak.undated_successes);
-        if successes > 0 {
-            (streak.silent_since, streak.instant_failures) = (now, 0);
-        }
-        let is_instant = gap.max(context.took) < INSTANT;
+        let is_instant = now.since(streak.last_failure).max(context.took) < INSTANT;
+        let successes = self.date_successes(asks_to_stop, context);
+        let streak = &mut self.streak;
         streak.instant_failures = if is_instant { streak.instant_failures + 1 } else { 0 };
-        let due = context.spacing.map_or(1.0, |spacing| gap as f64 / spacing.max(1.0));
-        let due = if asks_to_stop { due.max(1.0) } else { due };
-        streak.missing = (streak.missing + due - 2.0 * successes as f64).max(0.0);
         streak.failures += 1;
         streak.highest_excess = streak.highest_excess.max(streak.excess());
         self.error_rate.close_batch();
@@ -109,6 +103,20 @@ impl Automatic {
         {
             self.accept_streak();
         }
+    }
+
+    /// Sets the successes since the last failure against those that were due, and gives their number.
+    pub(super) fn date_successes(&mut self, asks_to_stop: bool, context: Context) -> u64 {
+        let (now, streak) = (context.now, &mut self.streak);
+        let gap = now.since(std::mem::replace(&mut streak.last_failure, now));
+        let successes = std::mem::take(&mut streak.undated_successes);
+        if successes > 0 {
+            (streak.silent_since, streak.instant_failures) = (now, 0);
+        }
+        let due = context.spacing.map_or(1.0, |spacing| gap as f64 / spacing.max(1.0));
+        let due = if asks_to_stop { due.max(1.0) } else { due };
+        streak.missing = (streak.missing + due - 2.0 * successes as f64).max(0.0);
+        successes
     }
 
     /// The streak was no outage, so it becomes part of what is usual.

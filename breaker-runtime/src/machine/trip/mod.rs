@@ -108,6 +108,15 @@ impl Trip {
         self.threshold_breach(sample, rules, context).or_else(|| self.window.counts().breach(rules))
     }
 
+    /// A retry has failed. That is no further failure, but it shows that the successes have not come back.
+    pub(super) fn reconsider(&mut self, rules: &Rules, context: Context) -> Option<Reason> {
+        if rules.threshold != Some(Amount::Auto) || context.is_new || self.automatic.excess() == 0 {
+            return None;
+        }
+        self.automatic.date_successes(false, context);
+        self.automatic.breach(context)
+    }
+
     fn threshold_breach(&self, sample: Sample, rules: &Rules, context: Context) -> Option<Reason> {
         let in_a_row = match (rules.threshold, sample.unanswered) {
             (Some(Amount::Fixed(threshold)), _) => threshold,

@@ -52,6 +52,7 @@ function learnedBy(it) {
     ["Failures in a row", number(it.consecutive_failures)],
     ["Failure rate", it.failure_rate !== null && percent(it.failure_rate), `of the last ${count(it.calls_in_window, "call")}`],
     ["Slow rate", it.slow_rate !== null && percent(it.slow_rate)],
+    ["Waiting", number(it.waiting)],
     ["In flight", number(it.in_flight), it.in_flight_limit !== null && `the limit is ${number(it.in_flight_limit)}`],
   ];
 }
@@ -63,6 +64,7 @@ function totalsOf(it) {
     ["Succeeded", number(it.successes)],
     ["Failed", number(it.failures), failures.join(", ")],
     ["Refused", number(it.rejected), it.would_reject && `${number(it.would_reject)} more would have been`],
+    ["Retried", number(it.retries), it.retries_denied && `the budget denied ${number(it.retries_denied)} more`],
     ["Fallbacks served", number(it.fallbacks)],
     ["Ignored", number(it.ignored)],
     ["Cancelled", number(it.cancelled)],

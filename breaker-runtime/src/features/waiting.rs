@@ -1,0 +1,48 @@
+//! Waiting to be admitted, on tokio's timer.
+
+use crate::breaker::{Breaker, Holder};
+use crate::call::{Call, Function, Rejected, Sleep, Waiter};
+use std::task::{Poll, Waker};
+use std::{future::poll_fn, time::Duration};
+pub use tokio::time::sleep;
+
+impl Breaker {
+    /// Returns when a call could be admitted, and takes nothing. It is for a consumer that should pause before
+    /// it takes a message. Another caller may still come first.
+    pub async fn ready(&self) {
+        if let Some(mut waiter) = Waiter::unless_ready(self) {
+            wait(|waker| waiter.poll_ready(waker)).await;
+        }
+    }
+}
+
+impl<B: Holder> Call<B> {
+    /// [`admit_blocking`](Self::admit_blocking) for an `async fn`.
+    pub async fn admit_waiting(
+        breaker: B,
+        function: Function,
+        patience: &mut Duration,
+    ) -> Result<Self, Rejected> {
+        let decision = match Self::admit_or_wait(&breaker, function, *patience) {
+            Ok(decision) => decision,
+            Err(mut waiter) => wait(move |waker| waiter.poll(patience, waker)).await,
+        };
+        Self::decided(breaker, function, decision)
+    }
+}
+
+fn wait<T>(mut poll: impl FnMut(&Waker) -> Result<T, Sleep>) -> impl Future<Output = T> {
+    // It is boxed so that a call that never waits does not carry it.
+    let mut timer = None;
+    poll_fn(move |cx| {
+        loop {
+            match poll(cx.waker()) {
+                Ok(value) => return Poll::Ready(value),
+                Err(Sleep(None)) => return Poll::Pending,
+                Err(Sleep(Some(time))) => {
+                    std::task::ready!(timer.insert(Box::pin(sleep(time))).as_mut().poll(cx))
+                }
+            }
+        }
+    })
+}
