@@ -32,7 +32,7 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `tokio` | `timeout`, `Breaker::ready`, and `queue_for` and `retries` on an `async fn` |
+//! | `tokio` | `timeout`, `idle_timeout`, `Breaker::ready`, and `queue_for` and `retries` on an `async fn` |
 //! | `keyed` | a breaker for each key: the `key` option and `KeyedBreaker` |
 //! | `test-util` | `testing`: fresh breakers on a clock that the test moves |
 //! | `tracing` | a log line when an outage starts and when it ends |
@@ -41,6 +41,7 @@
 //! | `admin` | `admin`: a live page and a JSON API, as an axum router |
 //! | `http` | `http`: judging HTTP responses |
 //! | `reqwest` | the same for reqwest's responses |
+//! | `hyper-util`, `reqwest-middleware` | the same for the errors of those crates' clients |
 //! | `axum` | `Rejected` and `TimedOut` as a handler's response; `admin` includes it |
 //! | `tower` | `tower`: a layer for clients and servers |
 //! | `redis` | `fleet`: sharing outages between instances |

@@ -76,7 +76,7 @@ fn a_reader_who_leaves_is_a_success_once_the_dependency_has_answered() {
     drop(block_on(opened(Ok(items(BROKEN)))));
     let mut idle = block_on(opened(Ok(stream::pending().boxed()))).unwrap();
     assert_eq!(idle.next().now_or_never(), None);
-    sandbox.advance(60 * SECOND);
+    sandbox.advance(900 * MILLI);
     drop(idle);
     assert_eq!(totals(&FEED.snapshot()), [3, 0, 0, 0, 0]);
 
@@ -191,9 +191,8 @@ fn as_a_probe_its_first_item_decides() {
 }
 
 #[test]
-fn an_idle_stream_does_not_hold_the_probes_slot() {
+fn an_idle_stream_that_stands_alone_does_not_hold_the_probes_slot() {
     let sandbox = half_open();
-    let _opened = block_on(opened(Ok(stream::pending().boxed())));
     let mut idle = alone(stream::pending().boxed());
     assert_eq!(idle.next().now_or_never(), None);
     assert!(FEED.acquire().is_err());

@@ -158,6 +158,7 @@ async fn undecodable_requests_do_not_open_a_server_but_its_own_trouble_does() {
     let channel = connect(url).await;
     let send = async |header, message: &'static [u8]| {
         let request = Request::post("/grpc.health.v1.Health/Check").header(header, "yes");
+        let request = request.header("content-type", "application/grpc");
         let body = tonic::body::Body::new(Body::from(message));
         let response = channel.clone().oneshot(request.body(body).unwrap()).await.unwrap();
         let (head, body) = response.into_parts();
@@ -184,4 +185,70 @@ fn a_page_in_place_of_a_grpc_answer_is_a_failure() {
     let answer = |kind| Grpc.classify(&Response::builder().header("content-type", kind).body(()));
     let outcomes = ["text/html", "application/grpc+proto"].map(answer);
     assert_eq!(outcomes, [Outcome::Failure, Outcome::Success]);
+}
+
+#[test]
+fn an_http_status_in_place_of_a_grpc_one_goes_by_grpcs_mapping() {
+    use breaker_runtime::{Outcome, tower::Policy};
+
+    let passes = |&status: &u16| {
+        Grpc.classify(&Response::builder().status(status).body(())) == Outcome::Success
+    };
+    assert!((200..600).filter(passes).eq([401, 403, 404]));
+}
+
+#[tokio::test]
+async fn a_grpc_web_body_is_judged_by_the_status_inside_it() {
+    let trailers =
+        |status: &str| [b"\x80\0\0\0\x10grpc-status:", status.as_bytes(), b"\r\n"].concat();
+    let cases = [
+        ("application/grpc-web+proto", trailers(" 0"), [1, 0, 0]),
+        ("application/grpc-web", trailers("14"), [0, 1, 0]),
+        ("application/grpc-web", Vec::new(), [0, 1, 0]),
+        ("application/grpc-web-text", Vec::new(), [0, 0, 1]),
+    ];
+    for ((kind, trailers, expected), piece) in
+        cases.iter().flat_map(|case| [1, 3, 100].map(|it| (case, it)))
+    {
+        let (_sandbox, breaker) = sandboxed(fixed());
+        let bytes = [b"\0\0\0\0\x02\x80\x80\0\0\0\0\0", &trailers[..]].concat();
+        let pieces: Vec<_> =
+            bytes.chunks(piece).map(|it| Ok::<_, Infallible>(it.to_vec())).collect();
+        let mut response = Some(
+            Response::builder()
+                .header("content-type", *kind)
+                .body(Body::from_stream(stream::iter(pieces))),
+        );
+        let service = tower::service_fn(|()| std::future::ready(response.take().unwrap()));
+        let service = BreakerLayer::new(Arc::clone(&breaker), Grpc).layer(service);
+        assert_eq!(service.oneshot(()).await.unwrap().collect().await.unwrap().to_bytes(), bytes);
+        assert_eq!(totals(&breaker.snapshot())[..3], *expected, "{kind} in pieces of {piece}");
+    }
+}
+
+#[tokio::test]
+async fn a_plain_route_of_a_mixed_server_is_refused_and_timed_out_in_plain_http() {
+    let (_sandbox, breaker) = sandboxed(fixed().threshold(1));
+    let layer = BreakerLayer::new(breaker, GrpcServer).timeout(MILLI);
+    let url =
+        serve(axum::Router::new().fallback(async || pending::<()>().await).layer(layer)).await;
+    let post = async |kind| {
+        client().post(&url).header("content-type", kind).send().await.unwrap().status()
+    };
+    let statuses =
+        [post("text/plain").await, post("text/plain").await, post("application/grpc").await];
+    assert_eq!(statuses, [504, 503, 200]);
+}
+
+#[tokio::test]
+async fn a_request_that_is_too_large_to_encode_is_not_the_servers_failure() {
+    let (_reporter, health) = tonic_health::server::health_reporter();
+    let ((incoming, url), (_sandbox, breaker)) = (listen(), sandboxed(fixed()));
+    tokio::spawn(Server::builder().serve_with_incoming(health, incoming));
+    let channel = BreakerLayer::new(Arc::clone(&breaker), Grpc).layer(connect(url).await);
+    let mut client = HealthClient::new(channel).max_encoding_message_size(10);
+    for _ in 0..5 {
+        client.check(HealthCheckRequest { service: "x".repeat(100) }).await.unwrap_err();
+    }
+    assert_eq!(totals(&breaker.snapshot()), [0, 0, 5, 0, 0]);
 }

@@ -116,3 +116,53 @@ async fn a_steady_upload_outlasts_the_timeout_and_giving_up_on_one_is_not_slow()
     }
     assert_eq!(totals(&breaker.snapshot()), [2, 0, 0, 0, 0]);
 }
+
+#[tokio::test]
+async fn stalled_uploads_hold_no_slot_of_an_automatic_limit() {
+    let (sandbox, breaker) = sandboxed(breaker_runtime::Config::builder().max_in_flight("auto"));
+    let app = routes().layer(BreakerLayer::new(Arc::clone(&breaker), HttpServer));
+    let upload = |_| {
+        sandbox.advance(SECOND);
+        let (last_piece, wait) = tokio::sync::oneshot::channel::<&str>();
+        let request = Request::post("/hang").body(Body::from_stream(stream::once(wait))).unwrap();
+        (last_piece, in_flight(app.clone().oneshot(request)))
+    };
+    let mut stalled: Vec<_> = (0..200).map(upload).collect();
+    assert_eq!((breaker.snapshot().in_flight, breaker.snapshot().in_flight_limit), (0, None));
+    let (last_piece, mut call) = stalled.remove(0);
+    last_piece.send("whole").unwrap();
+    assert!(poll_once(&mut call).is_pending() && breaker.snapshot().in_flight == 1);
+    drop((call, stalled));
+    assert_eq!(breaker.snapshot().in_flight, 0);
+}
+
+#[tokio::test]
+async fn a_policy_of_your_own_can_wrap_a_servers_and_still_follow_bodies() {
+    use breaker_runtime::{Outcome, Rejected, tower::Policy};
+    use http::Response;
+
+    #[derive(Clone)]
+    struct Maintenance;
+
+    impl<B: Default, E: 'static> Policy<Response<B>, E> for Maintenance {
+        fn classify(&self, result: &Result<Response<B>, E>) -> Outcome {
+            match result {
+                Ok(response) if response.status() == 503 => Outcome::Ignored,
+                _ => HttpServer.classify(result),
+            }
+        }
+
+        fn refuse(&self, rejected: Rejected) -> Result<Response<B>, E> {
+            HttpServer.refuse(rejected)
+        }
+    }
+
+    let (_sandbox, breaker) = sandboxed(fixed());
+    let broken =
+        async || Body::from_stream(stream::iter([Err::<&str, _>(io::Error::other("on purpose"))]));
+    let layer = BreakerLayer::new(Arc::clone(&breaker), HttpServer).policy(Maintenance);
+    let url = serve(routes().route("/broken", get(broken)).layer(layer)).await;
+    assert_eq!(status(&url, "503").await, 503);
+    _ = client().get(format!("{url}/broken")).send().await;
+    assert_eq!(totals(&breaker.snapshot()), [0, 1, 1, 0, 0]);
+}

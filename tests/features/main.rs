@@ -9,5 +9,6 @@ mod http_clients;
 mod http_servers;
 mod keys;
 mod metrics;
+mod readiness;
 mod settings;
 mod tower;

@@ -91,14 +91,15 @@ async fn callers_of_a_full_service_are_refused_from_the_moment_that_it_opens() {
     let refused = Err(Fault::Refused(State::Open));
     assert_eq!([waiting.await.unwrap(), ask(2).await.unwrap()], [refused.clone(), refused]);
 
-    // One caller waits as the probe, and nobody waits behind it.
+    // Callers who wait hold nothing, and are refused once another call has become the probe.
     sandbox.advance(30 * SECOND);
-    let probe = ask(3);
+    let waiting = ask(3);
     settle().await;
-    assert_eq!(ask(4).await.unwrap(), Err(Fault::Refused(State::HalfOpen)));
-    drop(filler);
-    assert_eq!((probe.await.unwrap(), breaker.state()), (Ok(3), State::Closed));
-    assert_eq!(totals(&breaker.snapshot()), [1, 3, 0, 1, 3]);
+    let probe = breaker.acquire().unwrap();
+    assert_eq!(waiting.await.unwrap(), Err(Fault::Refused(State::HalfOpen)));
+    drop((filler, probe));
+    assert_eq!((ask(4).await.unwrap(), breaker.state()), (Ok(4), State::Closed));
+    assert_eq!(totals(&breaker.snapshot()), [1, 3, 0, 2, 3]);
 }
 
 #[tokio::test]
@@ -136,7 +137,9 @@ async fn a_closure_or_a_type_of_your_own_is_a_policy() {
         BreakerLayer::new(Arc::clone(&breaker), zero_fails).layer(service_fn(|n| ready(Ok(n))));
     assert_eq!(echo.clone().oneshot(0).await, Ok(0));
     assert_eq!(echo.oneshot(1).await, Err(Fault::Refused(State::Open)));
-    let own = BreakerLayer::new(breaker, Lenient).layer(service_fn(|()| ready(Err(Fault::Down))));
+    let own = BreakerLayer::new(breaker, AnyError)
+        .policy(Lenient)
+        .layer(service_fn(|()| ready(Err(Fault::Down))));
     assert_eq!(own.oneshot(()).await.unwrap().into_body(), "later");
 }
 

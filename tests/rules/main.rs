@@ -31,6 +31,7 @@ mod registry;
 mod retries;
 mod sandbox;
 mod scores;
+mod stalls;
 mod states;
 mod waits;
 

@@ -2,7 +2,7 @@
 
 use super::conditional::{is_ours, split_on_cfg_attr};
 use super::plan::{BlockPlan, Member, Shape};
-use super::{runtime, source, target::returned_future};
+use super::{runtime, source, target::returned_future, target::stream_inside};
 use crate::parse::block::{ImplBlock, Item};
 use crate::parse::function::{AsyncTrait, Function, Output};
 use crate::parse::options::{Argument, Options, Scope};
@@ -107,6 +107,8 @@ fn member(mut function: Function, inherited: &[Argument]) -> Result<Member> {
     // It is `None` for a future behind an alias, which is assumed to yield a `Result`.
     let judged = future.map_or(declared.written.as_ref(), |future| future.yields);
     let is_stream = judged.is_some_and(is_stream_of_results);
+    let has_stream_inside =
+        judged.and_then(stream_inside).is_some_and(|it| it.yields.is_some_and(returns::is_result));
     let is_fallible = match judged {
         Some(ty) => {
             is_stream
@@ -137,6 +139,8 @@ fn member(mut function: Function, inherited: &[Argument]) -> Result<Member> {
     let has = |names: &[&str]| names.iter().any(|name| options.get(name).is_some());
     let applies = |argument: &&Argument| match argument.word.name {
         "timeout" if !is_async => false,
+        "idle_timeout" if !is_stream && !has_stream_inside => false,
+        "item_failure_if" if !has_stream_inside => false,
         "queue_for" if !is_async_fn => false,
         "timeout" | "fallback_on" | "classify" if is_stream => false,
         "failure_if" | "classify" => !has(&["failure_if", "classify"]),

@@ -31,6 +31,9 @@ pub fn guard(mut options: Options, mut function: Function, is_in_block: bool) ->
     }
     let retries = waiting::retries(retries, &mut options, &function)?;
     fits_the_function(&options, is_async, matches!(streaming, Some(Streaming::Alone(_))))?;
+    fits_the_stream(&options, streaming)?;
+    let idle_timeout = gated(options.take("idle_timeout"), "tokio", cfg!(feature = "tokio"))?;
+    let item_failure_if = options.take("item_failure_if").map(callable).transpose()?;
     let timeout = gated(options.take("timeout"), "tokio", cfg!(feature = "tokio"))?;
     let key = gated(options.take("key"), "keyed", cfg!(feature = "keyed"))?.map(|key| key.value);
     let low_priority =
@@ -47,8 +50,10 @@ pub fn guard(mut options: Options, mut function: Function, is_in_block: bool) ->
         options.take("fallback").map(|argument| fallback(argument, is_async)).transpose()?;
     let falls_back_on_failure = falls_back_on_failure(&mut options, fallback.is_some())?;
     // A block's `map_err` serves its other methods.
-    let is_needed =
-        is_in_block || fallback.is_none() || (timeout.is_some() && !falls_back_on_failure);
+    let is_needed = is_in_block
+        || fallback.is_none()
+        || idle_timeout.is_some()
+        || (timeout.is_some() && !falls_back_on_failure);
     let map_err = options.take("map_err").map(|argument| match is_needed {
         true => callable(argument),
         false => {
@@ -69,6 +74,8 @@ pub fn guard(mut options: Options, mut function: Function, is_in_block: bool) ->
         judge,
         keeps_error_text,
         timeout,
+        idle_timeout,
+        item_failure_if,
         queue_for,
         retries,
         map_err: map_err.transpose()?,
@@ -87,6 +94,19 @@ fn fits_the_function(options: &Options, is_async: bool, is_stream: bool) -> Resu
             "`{name}` needs an async function, since a sync call cannot be dropped part-way; \
              to count slow calls, use `slow_call = \"2s\"`"
         )),
+        _ => None,
+    };
+    options.0.iter().find_map(|it| Some(it.error(message(it)?))).map_or(Ok(()), Err)
+}
+
+fn fits_the_stream(options: &Options, streaming: Option<Streaming>) -> Result<()> {
+    let message = |argument: &Argument| match (argument.word.name, streaming) {
+        (name @ ("idle_timeout" | "item_failure_if"), None) => Some(format!(
+            "`{name}` concerns the items of a stream; return an `impl Stream` or a boxed one, alone or inside a `Result`"
+        )),
+        ("item_failure_if", Some(Streaming::Alone(_))) => Some(
+            "a stream that stands alone has only its items to judge; write `failure_if`".into(),
+        ),
         _ => None,
     };
     options.0.iter().find_map(|it| Some(it.error(message(it)?))).map_or(Ok(()), Err)

@@ -22,6 +22,8 @@ pub struct Guard {
     pub judge: Judge,
     pub keeps_error_text: bool,
     pub timeout: Option<Argument>,
+    pub idle_timeout: Option<Argument>,
+    pub item_failure_if: Option<Expr>,
     pub queue_for: Option<Argument>,
     pub retries: Option<Retries>,
     pub map_err: Option<Expr>,

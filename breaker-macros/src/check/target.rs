@@ -16,9 +16,7 @@ pub struct Target {
 pub fn target(function: &mut Function, runtime: &Path, classifies: bool) -> Result<Target> {
     let (flavour, output) = flavour(function, runtime)?;
     let written = output.written.as_ref();
-    // The name of a type is weak evidence, and enough only for a stream that has nothing else to judge.
-    let inside = written.and_then(returns::inside_result).and_then(returns::stream);
-    let inside = inside.filter(|it| it.yields.is_some() && it.wrapper != Wrapper::Constrained);
+    let inside = written.and_then(stream_inside);
     let alone = written
         .and_then(returns::stream)
         .filter(|_| !classifies && !matches!(flavour, Flavour::Future(..)));
@@ -28,6 +26,12 @@ pub fn target(function: &mut Function, runtime: &Path, classifies: bool) -> Resu
         (None, None) => None,
     };
     Ok(Target { flavour, output, streaming })
+}
+
+/// The name of a type is weak evidence, and enough only for a stream that has nothing else to judge.
+pub fn stream_inside(result: &syn::Type) -> Option<Lazy<'_>> {
+    let inside = returns::inside_result(result).and_then(returns::stream);
+    inside.filter(|it| it.yields.is_some() && it.wrapper != Wrapper::Constrained)
 }
 
 /// Refuses the functions that no attribute could guard.

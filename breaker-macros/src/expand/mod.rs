@@ -59,7 +59,9 @@ pub fn guard(guard: Guard) -> TokenStream {
         (_, Some(Streaming::Alone(wrapper))) => stream::guarded_stream(&guard, wrapper, parts),
         _ => stream::watch_in_result(&guard, call::guarded_call(&guard, parts)),
     };
-    let mut statements = quote!(#outside #timeout #waiting #describe let #breaker = #hold; #call);
+    let idle_timer = stream::idle_timer(&guard);
+    let mut statements =
+        quote!(#outside #timeout #waiting #describe let #breaker = #hold; #idle_timer #call);
     if let Flavour::Async(Some(wrapper)) = &guard.flavour {
         statements = wrapper.wrap(&mut signature, statements);
     }
@@ -69,7 +71,12 @@ pub fn guard(guard: Guard) -> TokenStream {
 
 fn passing(guard: &Guard) -> Passing {
     let mut after_the_body = judge_tokens(guard);
-    guard.map_err.as_ref().filter(|_| guard.timeout.is_some()).to_tokens(&mut after_the_body);
+    guard
+        .map_err
+        .as_ref()
+        .filter(|_| guard.timeout.is_some() || guard.idle_timeout.is_some())
+        .to_tokens(&mut after_the_body);
+    guard.item_failure_if.to_tokens(&mut after_the_body);
     let fallback = guard.fallback.as_ref().filter(|_| guard.falls_back_on_failure);
     if let Some(Fallback::Closure(closure)) = fallback {
         closure.body.to_tokens(&mut after_the_body);
@@ -129,10 +136,13 @@ fn judge_tokens(guard: &Guard) -> TokenStream {
 fn option_tokens(guard: &Guard) -> TokenStream {
     let mut tokens = judge_tokens(guard);
     guard.key.to_tokens(&mut tokens);
+    guard.item_failure_if.to_tokens(&mut tokens);
     guard.low_priority.to_tokens(&mut tokens);
     guard.map_err.to_tokens(&mut tokens);
     let backoff = guard.retries.as_ref().and_then(|it| it.backoff.as_ref());
-    for duration in guard.timeout.iter().chain(&guard.queue_for).chain(backoff) {
+    for duration in
+        guard.timeout.iter().chain(&guard.idle_timeout).chain(&guard.queue_for).chain(backoff)
+    {
         duration.value.to_tokens(&mut tokens);
     }
     if let Source::Shared(breaker) = &guard.source {

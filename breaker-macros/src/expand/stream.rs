@@ -1,7 +1,7 @@
 //! A function that returns a stream of `Result`s, which is judged by how it ends.
 
 use super::call::{self, Parts};
-use super::{async_block, private_at, verdict};
+use super::{async_block, declare, private_at, verdict};
 use crate::check::{Fallback, Flavour, Guard, Judge, Streaming};
 use crate::parse::returns::Wrapper;
 use crate::tokens::{bare_expr, generated_at, hidden};
@@ -27,14 +27,21 @@ pub fn watch_in_result(guard: &Guard, statements: TokenStream) -> TokenStream {
         quote!(#block.await)
     };
     let watch = if wrapper == Wrapper::Boxed { quote!(watch_boxed) } else { quote!(watch_opaque) };
-    let judge = judge_of_items(guard, quote!(#private::Always));
+    let test = guard
+        .item_failure_if
+        .as_ref()
+        .map(|test| quote!(#private::for_errors_inside(&#value, #test)));
+    let (judge, idle) =
+        (judge_of_items(guard, test.unwrap_or_else(|| quote!(#private::Always))), idle(guard));
+    let options = hidden("__options");
     quote! {
         let mut #kept = #private::None;
         #[allow(clippy::result_large_err)]
         let #value = #evaluated;
         {
             use #private::Unwatchable as _;
-            #private::Returned::of(&#value).#watch(#value, #kept, #judge)
+            let #options = (#judge, #idle);
+            #private::Returned::of(&#value).#watch(#value, #kept, #options.0, #options.1)
         }
     }
 }
@@ -52,7 +59,7 @@ pub fn guarded_stream(guard: &Guard, wrapper: Wrapper, parts: Parts) -> TokenStr
             _ => quote!(#private::Always),
         },
     );
-    let test = judge_of_items(guard, test);
+    let (test, idle) = (judge_of_items(guard, test), idle(guard));
     let span = generated_at(guard.output.span);
     let at_return_type = private_at(&guard.runtime, span);
     let (reason, answer) = match &guard.fallback {
@@ -85,7 +92,7 @@ pub fn guarded_stream(guard: &Guard, wrapper: Wrapper, parts: Parts) -> TokenStr
             #private::Ok(mut #call) => {
                 #evaluate
                 let #judge = #test;
-                #private::EitherStream::<_, #answer_type>::Admitted { stream: #call.with_stream(#value, #judge) }
+                #private::EitherStream::<_, #answer_type>::Admitted { stream: #call.with_stream(#value, #judge, #idle) }
             }
             #private::Err(#why) => {
                 let #reason = #why;
@@ -97,6 +104,29 @@ pub fn guarded_stream(guard: &Guard, wrapper: Wrapper, parts: Parts) -> TokenStr
         Wrapper::Boxed => quote_spanned!(span=> #at_return_type::BoxedStream::from_stream(#stream)),
         _ => stream,
     }
+}
+
+/// The statements that make the timer for `idle_timeout`, while the breaker is at hand.
+pub fn idle_timer(guard: &Guard) -> Option<TokenStream> {
+    let private = private_at(&guard.runtime, Span::call_site());
+    let (time, _) = declare::duration(guard, guard.idle_timeout.as_ref()?);
+    let (breaker, timer) = (hidden("__breaker"), hidden("__idle_timeout"));
+    Some(quote!(#time let #timer = #private::IdleTimer::new(&#breaker, #timer);))
+}
+
+/// That timer, and what makes the last item if it runs out.
+fn idle(guard: &Guard) -> TokenStream {
+    if guard.idle_timeout.is_none() {
+        return quote!(((), ()));
+    }
+    let private = private_at(&guard.runtime, generated_at(guard.output.span));
+    let (timer, why, value) = (hidden("__idle_timeout"), hidden("__why"), hidden("__value"));
+    let error = verdict::error(guard, "TimedOut", &why);
+    let mut convert = quote!(move |#why| #error);
+    if guard.map_err.is_some() && matches!(guard.streaming, Some(Streaming::InResult(_))) {
+        convert = quote!({ use #private::OtherItems as _; #private::Returned::of(&#value).idle_error(#convert) });
+    }
+    quote!((#timer, #private::Some(#convert)))
 }
 
 fn judge_of_items(guard: &Guard, test: TokenStream) -> TokenStream {

@@ -1,9 +1,10 @@
 //! A call that outlives the function that admitted it, in a future or a stream that it returns.
 
-use super::{Call, Progress, slow_path};
+use super::{Call, Progress, nesting, slow_path};
 use crate::breaker::Holder;
 use crate::engine::Access;
-use crate::machine::{Ending, Machine, ProbeKind, Role, Ticket};
+use crate::machine::{Ending, Flow, Machine, ProbeKind, Role, Ticket};
+use std::sync::Arc;
 
 impl<B: Holder> Call<B> {
     /// Runs code that belongs to the call, but whose return does not end it.
@@ -42,28 +43,46 @@ impl<B: Holder> Call<B> {
 
     /// The dependency has answered, and the call goes on. From here it is not timed, and holds
     /// nothing but a slot of a fixed `max_in_flight`.
-    pub(super) fn detach(&mut self) {
+    pub(super) fn detach(&mut self, has_idle_timeout: bool) {
         self.progress = Progress::Idle;
         let (breaker, ticket) = (self.breaker(), self.nest.ticket);
         let rest = match breaker.engine.count_answer(ticket)
             || slow_path::may_pass_over(breaker, ticket)
         {
             true => ticket.detached(),
-            false => slow_path::step_within(breaker, |machine, nest| machine.detach(nest, ticket)),
+            false => slow_path::step_within(breaker, |machine, nest| {
+                machine.detach(nest, ticket, has_idle_timeout)
+            }),
         };
         breaker.engine.give_back_slot(ticket, Some(rest));
         self.nest.ticket = rest;
     }
 
-    /// A probe passes, and goes on with its slot of a fixed `max_in_flight`.
-    pub(super) fn pass(&mut self) {
+    /// A probe's stream has given a good item. If it passes, it goes on with its slot of a fixed `max_in_flight`.
+    pub(super) fn note_probes_item(&mut self, flow: &Flow) {
         let (breaker, ticket) = (self.breaker(), self.nest.ticket);
-        let pass = |machine: &mut Machine, nest: Option<&mut _>| {
-            machine.finish_within(nest, ticket, Ending::SUCCESS, None)
-        };
-        let rest = slow_path::step_within(breaker, pass);
+        let rest = slow_path::step_within(breaker, |machine, nest| {
+            machine.note_probes_item(nest, ticket, flow)
+        });
         breaker.engine.give_back_slot(ticket, Some(rest));
         self.nest.ticket = rest;
+    }
+
+    /// Whether it is being read by the call that it is part of.
+    pub(super) fn is_inside_another(&self) -> bool {
+        self.nest.ticket.stamp.is(Role::Inner) && nesting::get(self.breaker()).is_some()
+    }
+
+    #[inline]
+    pub(super) fn finish_stream(mut self, flow: &Flow, ending: Ending, text: Option<Arc<str>>) {
+        self.progress = Progress::Finished;
+        let (breaker, ticket, ending) = (self.breaker(), self.nest.ticket, self.excuse(ending));
+        if ending != Ending::SUCCESS || !breaker.engine.count_ended_stream(ticket, flow) {
+            breaker.engine.give_back_slot(ticket, None);
+            slow_path::step_within(breaker, |machine, nest| {
+                machine.finish_stream(nest, ticket, flow, ending, text)
+            });
+        }
     }
 
     #[inline(always)]
@@ -71,8 +90,9 @@ impl<B: Holder> Call<B> {
         self.nest.ticket.stamp.is(Role::Probe)
     }
 
-    pub(super) fn has_panicked(&self) -> bool {
-        self.progress == Progress::Running
+    /// Whether its body has been polled, and has not panicked.
+    pub(super) fn is_between_polls(&self) -> bool {
+        self.progress == Progress::Idle
     }
 
     /// The call's clocks are running, so listeners are left to a later step.

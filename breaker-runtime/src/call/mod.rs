@@ -8,6 +8,7 @@ mod error_text;
 mod future;
 mod methods;
 mod nesting;
+mod ongoing;
 mod permit;
 mod retries;
 mod served;
@@ -18,11 +19,11 @@ mod waiter;
 pub use error::{BreakerError, Cause, Rejected, TimedOut};
 pub use error_text::{ErrorText, WithText};
 pub use future::Watched;
+pub use ongoing::Idle;
+pub(crate) use ongoing::{Ongoing, Polled};
 pub use permit::{OwnedPermit, Permit};
 pub use retries::Retries;
-pub(crate) use stream::Ongoing;
-pub use stream::{Always, FailureIf, Judged};
-#[allow(unused_imports, reason = "only a feature uses them")]
+pub use stream::{Always, FailureIf, IdleError, Judged};
 pub(crate) use waiter::{Sleep, Waiter};
 
 use crate::breaker::{Breaker, Holder};

@@ -36,8 +36,7 @@ impl OwnedPermit {
     /// Judges a call that opened a stream, by the attribute's rules for streams. Use it where the
     /// stream has a concrete type, such as `tonic::Streaming`.
     ///
-    /// An `Err`, or the stream's first error, is a failure. The stream's end is a success, and so is
-    /// a reader who leaves.
+    /// An `Err`, or the stream's first error, is a failure. The stream's end is a success.
     ///
     /// # Errors
     ///
@@ -49,7 +48,7 @@ impl OwnedPermit {
     where
         S: Stream<Item = Result<T, E>>,
     {
-        Judged::inside(opened, Some(self.0), Outcome::Failure, Always)
+        Judged::inside(opened, Some(self.0), Outcome::Failure, Always, ((), ()))
     }
 
     /// [`watch_stream`](Self::watch_stream) for a future inside the `Ok`, such as the
@@ -65,6 +64,6 @@ impl OwnedPermit {
     where
         F: IntoFuture<Output = Result<T, E>>,
     {
-        Judged::inside(sent.map(F::into_future), Some(self.0), Outcome::Failure, Always)
+        Judged::inside(sent.map(F::into_future), Some(self.0), Outcome::Failure, Always, ((), ()))
     }
 }

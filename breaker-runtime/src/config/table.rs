@@ -142,6 +142,7 @@ options! {
     }
     of_a_call {
         timeout: Time = [off];
+        idle_timeout: Time = [off];
         queue_for: Time = [off];
         retries: Count = [off];
         retry_backoff: Time = [off];

@@ -27,6 +27,7 @@ pub(super) struct Gate {
     slots: AtomicU64,
     review: AtomicU64,
     has_local_errors: AtomicU64,
+    longest_silence: AtomicU64,
     // These follow the options.
     /// It is [`Nanos::MAX`] if the option is off.
     slow_call: AtomicU64,
@@ -46,6 +47,7 @@ impl Gate {
                 slots: AtomicU64::new(0),
                 review: AtomicU64::new(0),
                 has_local_errors: AtomicU64::new(0),
+                longest_silence: AtomicU64::new(0),
                 slow_call: AtomicU64::new(0),
                 times_waits_exactly: AtomicU64::new(0),
             }
@@ -92,6 +94,11 @@ impl Gate {
     }
 
     #[inline(always)]
+    pub(super) fn longest_silence(&self) -> Nanos {
+        self.longest_silence.load(Relaxed)
+    }
+
+    #[inline(always)]
     pub(super) fn expiry(&self) -> Moment {
         moment(&self.expiry)
     }
@@ -113,7 +120,8 @@ impl Gate {
         update(&self.times_waits_exactly, is_hang_given.into());
         update(&self.slow_call, rules.slow_call.unwrap_or(Nanos::MAX));
         let word = match fast_path {
-            Some(FastPath::Admit { stamp, until, limit, has_local_errors }) => {
+            Some(FastPath::Admit { stamp, until, limit, has_local_errors, longest_silence }) => {
+                update(&self.longest_silence, longest_silence);
                 update(&self.has_local_errors, has_local_errors.into());
                 update(&self.slots, limit.slots);
                 update(&self.review, limit.review.0);

@@ -4,7 +4,7 @@
 
 use super::Engine;
 use super::sums::{Adder, Sum};
-use crate::machine::{Arrival, Ending, Moment, Nest, Refusal, Role, Stamp, Ticket, Within};
+use crate::machine::{Arrival, Ending, Flow, Moment, Nest, Refusal, Role, Stamp, Ticket, Within};
 
 impl Engine {
     /// Admits a call, if that takes no clock and no slot.
@@ -83,7 +83,7 @@ impl Engine {
 
     /// The coarse clock is cheaper, and will do for what is only learned.
     #[inline(always)]
-    fn wait_clock(&self) -> Moment {
+    pub(crate) fn wait_clock(&self) -> Moment {
         match self.gate.times_waits_exactly() {
             true => self.environment.now(),
             false => self.environment.coarse_now(),
@@ -125,6 +125,17 @@ impl Engine {
             self.stop_timing(ticket, adder, true);
         }
         may_count
+    }
+
+    /// Counts a stream that has ended by itself.
+    #[inline]
+    pub(crate) fn count_ended_stream(&self, ticket: Ticket, flow: &Flow) -> bool {
+        let is_counted = flow.is_within(self.gate.longest_silence())
+            && self.count_success(ticket, Ending::SUCCESS);
+        if is_counted {
+            self.counters.adder().add(Sum::EndedStreams, 1);
+        }
+        is_counted
     }
 
     /// Whether the success of an inner call leaves everything as it is.
@@ -173,7 +184,15 @@ impl Engine {
         self.gate.stamp().is_some()
     }
 
-    /// Whether it does, and has a slot for one more.
+    /// Whether it refuses them.
+    #[inline]
+    pub(crate) fn is_refusing(&self) -> bool {
+        self.gate
+            .refusing()
+            .is_some_and(|it| self.environment.coarse_now_if_before(it.until).is_some())
+    }
+
+    /// Whether it admits them, and has a slot for one more.
     pub(crate) fn has_room(&self) -> bool {
         self.is_healthy() && self.slots.held() < self.gate.limit().slots
     }

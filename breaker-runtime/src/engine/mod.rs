@@ -14,6 +14,7 @@ mod sleepers;
 mod slots;
 mod sums;
 mod thread_index;
+mod watchers;
 
 use crate::config::{Config, Rules};
 use crate::environment::Environment;
@@ -25,6 +26,7 @@ use gate::Gate;
 use sleepers::Sleepers;
 use slots::Slots;
 use std::{sync::Arc, task::Waker};
+use watchers::Watchers;
 
 // The order is fixed so that `config` lies between the gate, which every call reads, and the lock,
 // which every step writes. On one cache line, they made calls 25% slower where 1 in 64 failed on
@@ -45,6 +47,7 @@ struct Core {
     machine: Machine,
     folded: Folded,
     sleepers: Sleepers,
+    watchers: Option<Box<Watchers>>,
     /// Whether some thread is telling listeners.
     delivering: bool,
 }
@@ -93,17 +96,17 @@ impl Engine {
         access: Access,
         act: impl FnOnce(&mut Core) -> T,
     ) -> (T, Option<Pending>) {
-        let (now, mut waker) = (self.environment.now(), None);
+        let (now, mut due) = (self.environment.now(), Vec::new());
         let stepped = self.locked(|core| {
-            let (changes_before, waiting_before) =
-                (core.machine.outbox.pushed(), core.machine.waiting());
+            let (changes_before, had_sleepers) =
+                (core.machine.outbox.pushed(), core.has_sleepers());
             // The counted calls ended before the window moved on, so they go in before time does.
             self.counters.fold(&mut core.folded, &mut core.machine);
             self.slots.fold(&mut core.machine);
             core.machine.advance(now);
             let result = act(core);
-            if waiting_before + core.machine.waiting() > 0 && access != Access::UnderLock {
-                waker = core.take_due_sleeper(self);
+            if (had_sleepers || core.has_sleepers()) && access != Access::UnderLock {
+                core.take_due_sleepers(self, &mut due);
             }
             let Core { machine, folded, .. } = core;
             self.counters.renew(folded, machine, access);
@@ -112,7 +115,9 @@ impl Engine {
             core.publish(self);
             (result, pending.filter(|_| !core.delivering))
         });
-        waker.into_iter().for_each(Waker::wake);
+        if !due.is_empty() {
+            due.into_iter().for_each(Waker::wake);
+        }
         stepped
     }
 
@@ -140,6 +145,7 @@ impl Engine {
             machine,
             folded: Folded::default(),
             sleepers: Sleepers::new(),
+            watchers: None,
             delivering: false,
         })
     }

@@ -8,15 +8,26 @@ use std::{collections::BTreeMap, task::Waker};
 pub(super) type Sleepers = BTreeMap<Place, (Moment, Waker)>;
 
 impl Core {
-    /// The first waiter, if its turn now comes sooner than it expects. Every step ends with this, so
-    /// whatever makes room wakes it.
+    pub(super) fn has_sleepers(&self) -> bool {
+        self.machine.waiting() > 0 || self.watchers.is_some()
+    }
+
+    /// Those whose turn now comes sooner than they expect. Every step ends with this, so whatever makes room
+    /// wakes them.
     #[cold]
-    pub(super) fn take_due_sleeper(&mut self, engine: &Engine) -> Option<Waker> {
+    pub(super) fn take_due_sleepers(&mut self, engine: &Engine, due: &mut Vec<Waker>) {
         let first = self.machine.first_waiter();
-        self.machine.record_slots(engine.slots.set_has_waiters(first.is_some()), 0);
-        let (first, turn) = first.map(|first| (first, self.machine.turn(first)))?;
-        let is_due = self.sleepers.get(&first).is_some_and(|(expected, _)| turn < *expected);
-        is_due.then(|| self.sleepers.remove(&first))?.map(|(_, waker)| waker)
+        let wants_slot = first.is_some() || self.watchers.as_ref().is_some_and(|it| it.want_room());
+        self.machine.record_slots(engine.slots.set_has_waiters(wants_slot), 0);
+        // They go only at the next step, which thereby clears the flag.
+        self.watchers.take_if(|watchers| watchers.is_empty());
+        self.watchers.iter_mut().for_each(|watchers| watchers.take_due(&mut self.machine, due));
+        let is_due = |place: &Place| {
+            self.sleepers.get(place).is_some_and(|it| self.machine.turn(*place) < it.0)
+        };
+        due.extend(
+            first.filter(is_due).and_then(|first| self.sleepers.remove(&first)).map(|it| it.1),
+        );
     }
 }
 

@@ -13,6 +13,7 @@ pub(super) enum Sum {
     Timed,
     Latency,
     Answers,
+    EndedStreams,
     Rejected,
     Fallbacks,
 }
@@ -59,6 +60,7 @@ impl Sums {
             rejected: growth(Sum::Rejected),
             fallbacks: growth(Sum::Fallbacks),
             in_flight: growth(Sum::InFlight).wrapping_sub(growth(Sum::Timed)).cast_signed(),
+            ended_streams: growth(Sum::EndedStreams),
             answers: growth(Sum::Answers),
             latencies: Latencies {
                 calls: growth(Sum::Timed),

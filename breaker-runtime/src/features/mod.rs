@@ -6,6 +6,8 @@ pub mod admin;
 pub mod fleet;
 #[cfg(feature = "http")]
 pub mod http;
+#[cfg(feature = "tokio")]
+mod idle;
 #[cfg(feature = "keyed")]
 mod keyed;
 #[cfg(feature = "tracing")]
@@ -37,6 +39,6 @@ pub mod __private {
     #[cfg(feature = "keyed")]
     pub use super::keyed::macro_support::*;
     #[cfg(feature = "tokio")]
-    pub use super::{timeout::*, waiting::*};
+    pub use super::{idle::*, timeout::*, waiting::*};
     pub use crate::macro_support::*;
 }

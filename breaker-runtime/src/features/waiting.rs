@@ -2,8 +2,8 @@
 
 use crate::breaker::{Breaker, Holder};
 use crate::call::{Call, Function, Rejected, Sleep, Waiter};
-use std::task::{Poll, Waker};
-use std::{future::poll_fn, time::Duration};
+use std::task::{Context, Poll, Waker, ready};
+use std::{future::poll_fn, pin::Pin, time::Duration};
 pub use tokio::time::sleep;
 
 impl Breaker {
@@ -32,17 +32,29 @@ impl<B: Holder> Call<B> {
 }
 
 fn wait<T>(mut poll: impl FnMut(&Waker) -> Result<T, Sleep>) -> impl Future<Output = T> {
-    // It is boxed so that a call that never waits does not carry it.
-    let mut timer = None;
-    poll_fn(move |cx| {
+    let mut timer = Timer::default();
+    poll_fn(move |cx| timer.poll(cx, &mut poll))
+}
+
+/// It is boxed so that a call that never waits does not carry it.
+#[derive(Debug, Default)]
+pub(super) struct Timer(Option<Pin<Box<tokio::time::Sleep>>>);
+
+impl Timer {
+    /// Asks, and sleeps for as long as the answer says.
+    pub(super) fn poll<T>(
+        &mut self,
+        cx: &mut Context<'_>,
+        mut ask: impl FnMut(&Waker) -> Result<T, Sleep>,
+    ) -> Poll<T> {
         loop {
-            match poll(cx.waker()) {
+            match ask(cx.waker()) {
                 Ok(value) => return Poll::Ready(value),
                 Err(Sleep(None)) => return Poll::Pending,
                 Err(Sleep(Some(time))) => {
-                    std::task::ready!(timer.insert(Box::pin(sleep(time))).as_mut().poll(cx))
+                    ready!(self.0.insert(Box::pin(sleep(time))).as_mut().poll(cx))
                 }
             }
         }
-    })
+    }
 }

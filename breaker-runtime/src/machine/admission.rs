@@ -101,7 +101,7 @@ impl Machine {
                         return Err(Refusal::by_state(State::RampingUp, self.brief_wait()));
                     }
                 }
-                ramp.take_room();
+                ramp.take_room(self.now);
                 Ok(Role::Ramp)
             }
         }

@@ -1,6 +1,7 @@
 //! Calls that outlive the function that admitted them, as returned futures and streams do.
 
 use super::recovery::{ProbeKind, Probes};
+use super::streams::Opened;
 use super::{Ending, Machine, Moment, Nest, Phase, Role, Stamp, Ticket};
 
 impl Machine {
@@ -57,8 +58,15 @@ impl Machine {
 
     /// The dependency has answered, and the call goes on as a stream. Gives the ticket for the rest
     /// of it. An answer that was slow is its verdict.
-    pub(crate) fn detach(&mut self, nest: Option<&mut Nest>, ticket: Ticket) -> Ticket {
-        if self.is_slow(ticket) {
+    pub(crate) fn detach(
+        &mut self,
+        nest: Option<&mut Nest>,
+        ticket: Ticket,
+        has_idle_timeout: bool,
+    ) -> Ticket {
+        let is_probe = ticket.stamp.is(Role::Probe) && self.decides(ticket);
+        let opened = is_probe.then(|| self.judge_opening(has_idle_timeout));
+        if self.is_slow(ticket) || matches!(opened, Some(Opened::Passes)) {
             return self.finish_within(nest, ticket, Ending::SUCCESS, None);
         }
         if ticket.stamp.is(Role::Inner) {
@@ -69,7 +77,12 @@ impl Machine {
             self.learn_from_answer(took);
             self.return_release_room(took);
         }
-        self.stop_timing(ticket)
+        if !matches!(opened, Some(Opened::KeepsSlot)) {
+            return self.stop_timing(ticket);
+        }
+        self.set_probe_kind(ticket, ProbeKind::Waiting);
+        self.in_flight -= i64::from(ticket.is_in_flight());
+        Ticket { started: ticket.started, ..ticket.detached() }
     }
 
     pub(super) fn stop_timing(&mut self, ticket: Ticket) -> Ticket {

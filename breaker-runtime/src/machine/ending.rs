@@ -41,8 +41,12 @@ pub enum Ending {
     Dropped,
     /// Its reader left after the dependency had answered, which is a success.
     Left,
+    /// Its reader left during a silence that was far too long.
+    Stalled,
     /// It was dropped in a way that says nothing: before its first poll, or by a server's client.
     Withdrawn,
+    /// It was admitted, and then refused after all, since the service behind the breaker was not ready.
+    Unready,
 }
 
 impl Ending {

@@ -1,6 +1,7 @@
 //! What callers may do without asking the machine, and how the machine learns of it afterwards.
 
 use super::{LARGEST_BATCH, Latencies, Machine, Moment, Phase, Refusing, Role, Stamp, State};
+use crate::config::Nanos;
 
 /// What every caller may do until the machine's next step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,6 +15,8 @@ pub(crate) enum FastPath {
         until: Option<Moment>,
         limit: Limit,
         has_local_errors: bool,
+        /// The end of a stream may be reported later too, if no silence in it was longer than this.
+        longest_silence: Nanos,
     },
     /// Refuse the call, unless it is made by another.
     Refuse(Refusing),
@@ -37,6 +40,8 @@ pub(crate) struct Batch {
     pub(crate) in_flight: i64,
     /// The calls that had their answer, and go on as streams.
     pub(crate) answers: u64,
+    /// The successes that were streams, and ended by themselves.
+    pub(crate) ended_streams: u64,
     /// Those of the successes and the answers.
     pub(crate) latencies: Latencies,
 }
@@ -67,6 +72,7 @@ impl Machine {
             until,
             limit,
             has_local_errors: self.has_local_errors(),
+            longest_silence: self.longest_silence(),
         }
     }
 
@@ -96,6 +102,7 @@ impl Machine {
     pub(crate) fn record_batch(&mut self, batch: Batch) {
         self.totals.rejected += batch.rejected;
         self.totals.fallbacks += batch.fallbacks;
+        self.record_ended_streams(batch.ended_streams);
         self.in_flight += batch.in_flight;
         if batch.answers + batch.latencies.calls > 0 {
             self.learn_from_answers(batch.latencies);

@@ -35,6 +35,7 @@ mod pace;
 mod peers;
 mod probing;
 mod queue;
+mod readiness;
 mod reason;
 mod reconfigure;
 mod recovery;
@@ -43,6 +44,7 @@ mod reserve;
 mod retry;
 mod snapshot;
 mod state;
+mod streams;
 #[cfg(test)]
 mod tests;
 mod ticket;
@@ -64,6 +66,7 @@ use recovery::{Backoff, Probes, Ramp, Unanswered};
 use reserve::Reserve;
 use retry::Budget;
 use std::{sync::Arc, time::Duration};
+use streams::Streams;
 use trip::{Context, Trip};
 
 pub(crate) use admission::Arrival;
@@ -87,6 +90,7 @@ pub(crate) use retry::Attempts;
 pub use snapshot::Snapshot;
 pub(crate) use snapshot::{TotalRow, Totals};
 pub use state::State;
+pub(crate) use streams::Flow;
 pub(crate) use ticket::{Role, Stamp, Ticket};
 
 /// A breaker is *new*, and follows fixed rules, until it has admitted more calls than this.
@@ -127,6 +131,7 @@ pub(crate) struct Machine {
     queue: Option<Box<Queue>>,
     budget: Option<Box<Budget>>,
     latency: Latency,
+    streams: Option<Box<Streams>>,
     pace: Pace,
     /// When calls last ceased to be judged, as they do at an opening or a force.
     judged_until: Moment,
@@ -165,6 +170,7 @@ impl Machine {
             queue: None,
             budget: None,
             latency: Latency::default(),
+            streams: None,
             pace: Pace::new(now),
             judged_until: now,
             failures_wait: false,
@@ -322,6 +328,7 @@ impl Machine {
         self.begin_period(phase, reason);
         self.last_onset = self.onset.take();
         self.begin_release();
+        self.forget_broken_streams();
     }
 
     fn begin_period(&mut self, phase: Phase, reason: Reason) {

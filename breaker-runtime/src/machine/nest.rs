@@ -153,7 +153,10 @@ impl Machine {
             }
             // It is being dropped together with the call around it, which counts for both.
             (None, true)
-                if matches!(ending, Ending::Dropped | Ending::Withdrawn | Ending::Left) =>
+                if matches!(
+                    ending,
+                    Ending::Dropped | Ending::Withdrawn | Ending::Left | Ending::Stalled
+                ) =>
             {
                 ticket.counted(false)
             }

@@ -2,7 +2,7 @@
 //!
 //! Only the first of them ever asks. The machine says when its turn comes, and the engine wakes it then.
 
-use super::{Arrival, Machine, Moment, Phase, Refusal, State, Ticket};
+use super::{Arrival, Machine, Moment, Phase, Refusal, Ticket};
 use crate::config::{MILLI, Nanos};
 use std::collections::BTreeMap;
 
@@ -157,13 +157,8 @@ impl Machine {
     /// The waiter's time is up.
     pub(crate) fn give_up(&mut self, place: Place) -> Result<Ticket, Refusal> {
         self.leave(place);
-        let refusal = match (self.refusing(), self.state()) {
-            (Some(refusing), _) => refusing.refusal(self.now),
-            (None, state @ (State::HalfOpen | State::RampingUp)) => {
-                Refusal::by_state(state, self.brief_wait())
-            }
-            (None, state) => Refusal::by_limit(state, self.brief_wait()),
-        };
+        let refusal =
+            self.refusing().map_or_else(|| self.brief_refusal(), |it| it.refusal(self.now));
         self.refuse(
             Arrival { is_low_priority: place.is_low_priority, ..Arrival::default() },
             refusal,

@@ -87,7 +87,7 @@ fn a_streams_answer_teaches_latency_only_in_its_own_period() {
         if is_reset {
             it.obey(Order::Reset, Source::Local);
         }
-        it.detach(None, ticket);
+        it.detach(None, ticket, false);
         assert_eq!(it.snapshot().usual_latency, learned);
     }
 }

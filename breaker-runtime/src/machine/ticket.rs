@@ -31,7 +31,7 @@ impl Stamp {
     /// It holds a slot under `max_in_flight`.
     pub(crate) const HOLDS_SLOT: u64 = 1 << 3;
     /// It keeps that slot after its answer, as a stream does under a fixed limit.
-    pub(super) const KEEPS_SLOT: u64 = 1 << 4;
+    pub(crate) const KEEPS_SLOT: u64 = 1 << 4;
     /// The clock is read at its admission.
     pub(crate) const TIMED: u64 = 1 << 5;
     /// It is in flight, and its latency runs, from its admission. Other calls are so only from their

@@ -28,7 +28,7 @@ impl Verdict {
         match self.ending {
             Ending::TimedOut => FailureKind::TimedOut,
             Ending::Panicked => FailureKind::Panicked,
-            Ending::Dropped => FailureKind::Hung,
+            Ending::Dropped | Ending::Stalled => FailureKind::Hung,
             ending if ending.is_failure() => FailureKind::Error,
             _ => FailureKind::TooSlow,
         }
@@ -58,7 +58,7 @@ impl Machine {
         let sample =
             |failed, slow| Some(Sample { failed, slow, asks_to_stop, ..Sample::default() });
         let sample = match ending {
-            Ending::Finished(Outcome::Ignored) | Ending::Withdrawn => None,
+            Ending::Finished(Outcome::Ignored) | Ending::Withdrawn | Ending::Unready => None,
             Ending::Finished(_) => {
                 sample(ending.is_failure() || (slow && self.rules.slow_rate.is_none()), slow)
             }
@@ -68,6 +68,7 @@ impl Machine {
                 Some(Sample { is_local, ..Sample::default() })
             }
             Ending::Left => sample(false, false),
+            Ending::Stalled => sample(true, true),
             Ending::Dropped if slow => sample(true, true),
             Ending::Dropped => match self.judge_drop(ticket) {
                 Dropped::Early => None,
@@ -97,6 +98,7 @@ impl Machine {
             (Some(Sample { failed: true, .. }), _) => self.totals.count_failure(verdict.kind()),
             (Some(_), _) => self.totals.successes += 1,
             (None, Ending::Dropped | Ending::Withdrawn) => self.totals.cancelled += 1,
+            (None, Ending::Unready) => self.totals.rejected += 1,
             (None, _) => self.totals.ignored += 1,
         }
         if let Ending::Finished(Outcome::RetryAfter(wait)) = verdict.ending {
@@ -153,6 +155,7 @@ impl Machine {
                         self.latency.close_batch();
                         self.trip.close_batch();
                         self.mark_budget();
+                        self.fade_streams();
                     }
                 }
                 reason.into_iter().for_each(|reason| self.open(reason));
@@ -171,7 +174,8 @@ impl Machine {
     }
 
     pub(super) fn is_slow(&self, ticket: Ticket) -> bool {
-        self.rules.slow_call.is_some_and(|limit| self.now.since(ticket.started) > limit)
+        ticket.stamp.has(Stamp::TIMED)
+            && self.rules.slow_call.is_some_and(|limit| self.now.since(ticket.started) > limit)
     }
 
     fn judge_drop(&mut self, ticket: Ticket) -> Dropped {

@@ -10,7 +10,7 @@ mod verdict;
 
 pub use crate::breaker::{Breaker, Handle, Holder, Listing, Naming};
 pub use crate::call::{Always, BreakerError, Call, Cause, FailureIf, Judged, Rejected, Watched};
-pub use crate::call::{ErrorText, Function, Retries, WithText};
+pub use crate::call::{ErrorText, Function, Idle, IdleError, Retries, WithText};
 pub use crate::config::{Opt, Value};
 pub use crate::machine::Ending;
 pub use boxed::*;

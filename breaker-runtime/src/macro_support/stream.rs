@@ -2,7 +2,7 @@
 
 use super::{BoxedStream, Returned};
 use crate::breaker::Handle;
-use crate::call::{Call, Judged, Ongoing};
+use crate::call::{Call, Idle, IdleError, Judged};
 use crate::machine::{Ending, Outcome};
 pub use futures_core::Stream;
 use pin_project_lite::pin_project;
@@ -24,14 +24,27 @@ impl Call<Handle> {
     }
 
     /// Watches a stream that stands alone.
-    pub fn with_stream<S, J>(self, stream: S, failure_if: J) -> Judged<S, J> {
-        Judged::new(stream, Ongoing::unanswered(self), failure_if)
+    pub fn with_stream<S, J, I: Idle, C>(
+        self,
+        stream: S,
+        failure_if: J,
+        idle: (I, C),
+    ) -> Judged<S, J, I, C> {
+        Judged::alone(stream, self, failure_if, idle)
     }
 }
 
 /// Gives a `failure_if` closure its parameter's type, which is that of the stream's errors.
 pub fn for_errors_of<T, E, F: FnMut(&E) -> bool>(
     _stream: &impl Stream<Item = Result<T, E>>,
+    failure_if: F,
+) -> F {
+    failure_if
+}
+
+/// The same for a stream inside a `Result`.
+pub fn for_errors_inside<T, E, Outer, F: FnMut(&E) -> bool>(
+    _result: &Result<impl Stream<Item = Result<T, E>>, Outer>,
     failure_if: F,
 ) -> F {
     failure_if
@@ -48,13 +61,14 @@ pub fn returning<R>(body: impl FnOnce() -> R) -> R {
 
 impl<T, E, S: Stream<Item = Result<T, E>>, Outer> Returned<Result<S, Outer>> {
     /// Wraps an `impl Stream`.
-    pub fn watch_opaque<J>(
+    pub fn watch_opaque<J, I: Idle, C: IdleError<E>>(
         self,
         value: Result<S, Outer>,
         kept: Kept,
         judge: J,
-    ) -> Result<Judged<S, J>, Outer> {
-        Judged::inside(value, kept, Outcome::Success, judge)
+        idle: (I, C),
+    ) -> Result<Judged<S, J, I, C>, Outer> {
+        Judged::inside(value, kept, Outcome::Success, judge, idle)
     }
 }
 
@@ -63,28 +77,40 @@ where
     S: Stream<Item = Result<T, E>> + BoxedStream<Judged<S>>,
 {
     /// Wraps a boxed stream, and boxes it again.
-    pub fn watch_boxed<J>(self, value: Result<S, Outer>, kept: Kept, judge: J) -> Result<S, Outer>
+    pub fn watch_boxed<J, I: Idle, C: IdleError<E>>(
+        self,
+        value: Result<S, Outer>,
+        kept: Kept,
+        judge: J,
+        idle: (I, C),
+    ) -> Result<S, Outer>
     where
-        S: BoxedStream<Judged<S, J>>,
+        S: BoxedStream<Judged<S, J, I, C>>,
     {
         if kept.is_none() {
             return value;
         }
-        self.watch_opaque(value, kept, judge).map(S::from_stream)
+        self.watch_opaque(value, kept, judge, idle).map(S::from_stream)
     }
 }
 
 /// Judges only the outer value.
 pub trait Unwatchable<R>: Sized {
     /// Leaves the value as it is.
-    fn watch_opaque(self, value: R, kept: Kept, _judge: impl Sized) -> R {
+    fn watch_opaque(
+        self,
+        value: R,
+        kept: Kept,
+        _judge: impl Sized,
+        _no_idle_timeout: ((), ()),
+    ) -> R {
         kept.into_iter().for_each(|mut call| call.finish(Ending::Finished(Outcome::Success)));
         value
     }
 
     /// The same.
-    fn watch_boxed(self, value: R, kept: Kept, judge: impl Sized) -> R {
-        self.watch_opaque(value, kept, judge)
+    fn watch_boxed(self, value: R, kept: Kept, judge: impl Sized, idle: ((), ())) -> R {
+        self.watch_opaque(value, kept, judge, idle)
     }
 }
 

@@ -75,9 +75,11 @@ pub const WORDS: &[Word] = words! {
     breaker: Other, Call, "PAYMENTS", "";
     failure_if: Other, Call, "MyError::is_technical",
         "should_handle record_exceptions expected_exception is_failure";
+    item_failure_if: Other, Call, "MyError::is_technical", "";
     classify: Other, Call, "my_classifier",
         "is_successful failure_classifier classify_response record_result ignore_exceptions";
     timeout: Time, Call, "\"2s\"", "call_timeout deadline";
+    idle_timeout: Time, Call, "\"3s\"", "read_timeout stall_timeout";
     queue_for: Time, Call, "\"10s\"", "max_wait_duration wait_for queue_timeout";
     retries: Count, Call, "2", "max_retries max_retry_attempts max_attempts retry";
     retry_backoff: Time, Call, "\"100ms\"", "retry_delay wait_duration";

@@ -30,6 +30,7 @@ use std::time::{Duration, UNIX_EPOCH};
 /// [`classify_error`], also inside an `anyhow::Error`, an `io::Error` or a box. Any other is a failure.
 pub fn classify<R: Head, E: 'static>(result: &Result<R, E>) -> Outcome {
     match result.as_ref().map(R::head) {
+        _ if result.as_ref().is_ok_and(R::is_refusal) => Outcome::Ignored,
         Ok((status, headers)) => classify_status(status, headers),
         Err(error) => classify_any(error),
     }
@@ -81,9 +82,19 @@ fn retry_after(headers: &HeaderMap) -> Option<Duration> {
 pub trait Head {
     #[doc(hidden)]
     fn head(&self) -> (StatusCode, &HeaderMap);
+
+    /// Whether another breaker has made it, in place of sending the request.
+    #[doc(hidden)]
+    fn is_refusal(&self) -> bool {
+        false
+    }
 }
 
 impl<B> Head for Response<B> {
+    fn is_refusal(&self) -> bool {
+        self.extensions().get::<crate::Rejected>().is_some()
+    }
+
     fn head(&self) -> (StatusCode, &HeaderMap) {
         (self.status(), self.headers())
     }

@@ -12,7 +12,7 @@ pub enum Caller {
     /// This program, whose giving up may mean that the dependency hangs.
     Local,
     /// A client of this server, with its upload if the request has a body.
-    Remote { upload: Option<Arc<Upload>>, is_paused: bool },
+    Remote { upload: Option<Arc<Upload>>, is_paused: bool, had_slot: bool },
 }
 
 /// How a request's body is arriving. Whoever reads the body reports here.
@@ -52,12 +52,12 @@ impl Caller {
     /// after a pause.
     #[inline]
     pub(super) fn has_resumed(&mut self, call: &mut Call<Handle>, cx: &Context<'_>) -> bool {
-        let Self::Remote { upload: Some(upload), is_paused } = self else { return false };
+        let Self::Remote { upload: Some(upload), is_paused, had_slot } = self else { return false };
         upload.task.register(cx.waker());
         let was_paused = std::mem::replace(is_paused, upload.is_awaited.load(Relaxed));
         match (was_paused, *is_paused) {
-            (false, true) => call.pause(),
-            (true, false) => call.resume(),
+            (false, true) => *had_slot = call.pause(),
+            (true, false) => call.resume(*had_slot),
             // The handler may give up on the upload, and its answer must not count as slow.
             (true, true) => call.restart_clocks(),
             (false, false) => {}

@@ -1,7 +1,8 @@
 //! One request, from its admission until its response begins.
 
 use super::Policy;
-use super::parts::{Adapt, Caller, Deadline, Expire};
+use super::parts::{Deadline, Expire};
+use super::{caller::Caller, protocol::Receive};
 use crate::machine::{Ending, Outcome};
 use crate::{Handle, Rejected, call::Call};
 use pin_project_lite::pin_project;
@@ -10,10 +11,11 @@ use std::{fmt, pin::Pin};
 
 pin_project! {
     /// The future of a [`BreakerService`](super::BreakerService).
-    pub struct ResponseFuture<F, P, D = ()> where D: Deadline {
+    pub struct ResponseFuture<F, P, D = (), I = ()> where D: Deadline {
         #[pin]
         stage: Stage<F, D>,
         policy: P,
+        idle: I,
     }
 }
 
@@ -26,31 +28,31 @@ pin_project! {
     }
 }
 
-impl<F, P, D: Deadline> ResponseFuture<F, P, D> {
+impl<F, P, D: Deadline, I> ResponseFuture<F, P, D, I> {
     #[inline]
     pub(super) fn admitted(
         future: F,
         mut call: Call<Handle>,
         caller: Caller,
         policy: P,
-        deadline: D,
+        (deadline, idle): (D, I),
     ) -> Self {
         caller.allow_leaving(&mut call);
         let deadline = deadline.for_call(&call);
         let timer = deadline.start();
-        Self { stage: Stage::Admitted { future, timer, deadline, call, caller }, policy }
+        Self { stage: Stage::Admitted { future, timer, deadline, call, caller }, policy, idle }
     }
 
     #[inline]
-    pub(super) fn refused(rejected: Rejected, policy: P) -> Self {
-        Self { stage: Stage::Refused { rejected: Some(rejected) }, policy }
+    pub(super) fn refused(rejected: Rejected, policy: P, idle: I) -> Self {
+        Self { stage: Stage::Refused { rejected: Some(rejected) }, policy, idle }
     }
 }
 
-impl<InnerT, InnerE, T, E, F, P, D> Future for ResponseFuture<F, P, D>
+impl<InnerT, InnerE, T, E, F, P, D, I: Copy> Future for ResponseFuture<F, P, D, I>
 where
     F: Future<Output = Result<InnerT, InnerE>>,
-    P: Adapt<InnerT, InnerE, Response = T, Error = E> + Policy<T, E>,
+    P: Receive<InnerT, InnerE, I, Response = T, Error = E> + Policy<T, E>,
     D: Expire<P, T, E>,
 {
     type Output = Result<T, E>;
@@ -67,6 +69,7 @@ where
                 return Poll::Ready(this.policy.refuse(rejected));
             }
         };
+        assert!(!call.is_finished(), "polled after it was ready");
         let poll = call.poll(|| future.poll(cx));
         if caller.has_resumed(call, cx) {
             timer.set(deadline.start());
@@ -86,7 +89,7 @@ where
         Poll::Ready(match (this.policy.classify(&result), result, P::FOLLOW) {
             (Outcome::Success, Ok(response), Some(follow)) => {
                 let (call, caller) = this.stage.take();
-                Ok(follow(response, call, caller))
+                Ok(follow(response, call, caller, *this.idle))
             }
             (outcome, result, _) => {
                 call.finish(Ending::Finished(caller.unless_to_blame(outcome)));
@@ -106,7 +109,7 @@ impl<F, D: Deadline> Stage<F, D> {
     }
 }
 
-impl<F, P, D: Deadline> fmt::Debug for ResponseFuture<F, P, D> {
+impl<F, P, D: Deadline, I> fmt::Debug for ResponseFuture<F, P, D, I> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ResponseFuture").finish_non_exhaustive()
     }

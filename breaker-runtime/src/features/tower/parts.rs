@@ -1,61 +1,8 @@
-//! The traits through which a layer's parts vary. They are not public API.
-//!
-//! [`Forward`] and [`Adapt`] let our HTTP policies change the types of a request and its response.
-//! Every other policy must get the versions that change nothing, without asking for them, and Rust
-//! has no defaults for associated types. So those are implemented for all that is `Unpin`, and our
-//! HTTP policies opt out of `Unpin` to make room for their own.
+//! The traits behind a layer's options. They are not public API.
 
-pub use super::caller::{Caller, Upload};
 use crate::machine::Ending;
 use crate::{Handle, call::Call};
 use std::future::{Pending, pending};
-
-/// What a policy does to a request.
-pub trait Forward<Request> {
-    type Request;
-
-    fn forward(request: Request) -> (Self::Request, Caller);
-}
-
-impl<P: Unpin, Request> Forward<Request> for P {
-    type Request = Request;
-
-    #[inline]
-    fn forward(request: Request) -> (Request, Caller) {
-        (request, Caller::Local)
-    }
-}
-
-/// Takes over a call whose response has begun well.
-pub type Follow<R> = fn(R, Call<Handle>, Caller) -> R;
-
-/// What a policy does to the inner service's answer.
-pub trait Adapt<T, E> {
-    type Response;
-    type Error;
-
-    fn response(response: T) -> Self::Response;
-
-    fn error(error: E) -> Self::Error;
-
-    /// It is `None` where the head is all that is judged, since moving the call costs more than that.
-    const FOLLOW: Option<Follow<Self::Response>> = None;
-}
-
-impl<P: Unpin, T, E> Adapt<T, E> for P {
-    type Response = T;
-    type Error = E;
-
-    #[inline]
-    fn response(response: T) -> T {
-        response
-    }
-
-    #[inline]
-    fn error(error: E) -> E {
-        error
-    }
-}
 
 /// Chooses a request's breaker.
 pub trait Breakers<Request> {

@@ -2,7 +2,8 @@
 
 use crate::{Outcome, Rejected, TimedOut};
 
-/// The `classify` and `fallback` of a layer. It is cloned for each request, and must be `Unpin`.
+/// The `classify` and `fallback` of a layer. It is cloned for each request. Give one of your own to
+/// [`BreakerLayer::policy`](super::BreakerLayer::policy).
 ///
 /// A closure `|result: &Result<T, E>| -> Outcome` is a policy that refuses as [`AnyError`] does.
 #[diagnostic::on_unimplemented(

@@ -103,10 +103,7 @@ impl Watch {
             None => HeldUp { first: *round, all: *round },
         });
         usual.learn_latency(round);
-        // With few calls, a queue can reach their timeout before it has been seen to grow.
-        let is_timing_out =
-            usual.has_errors(round, DEVIATIONS.1) && round.ended.in_flight >= PILE_GROWTH.1;
-        let queue = self.held_up.filter(|it| it.is_growing(round) || is_timing_out)?;
+        let queue = self.held_up.filter(|it| it.is_growing(round))?;
         Some(queue.limit(round.latency(), round.ended, usual))
     }
 

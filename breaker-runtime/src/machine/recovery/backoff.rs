@@ -9,7 +9,7 @@ const SHORTEST_WAIT_WHILE_NEW: Nanos = SECOND;
 /// The longest automatic wait, unless `max_open_for` is given.
 const LONGEST_WAIT: Nanos = 30 * SECOND;
 /// An opening this long after a recovery is a new outage, whatever happened in between.
-const RELAPSE_WITHIN: Nanos = 60 * SECOND;
+pub(in crate::machine) const RELAPSE_WITHIN: Nanos = 60 * SECOND;
 
 const MOST_SUCCESSES: u64 = 5;
 /// A failure that takes less than this share of the usual latency is cheap.
@@ -79,6 +79,10 @@ impl Backoff {
     pub(in crate::machine) fn relapsed(&self, now: Moment) -> Option<Self> {
         let is_recent = now.since(self.recovered?) < RELAPSE_WITHIN;
         is_recent.then_some(Self { recovered: None, relapses: self.relapses + 1, ..*self })
+    }
+
+    pub(in crate::machine) fn has_relapsed(&self) -> bool {
+        self.relapses > 0
     }
 
     /// Whether nothing has failed since the breaker first opened.

@@ -4,7 +4,7 @@ mod backoff;
 mod probes;
 mod ramp;
 
-pub(super) use backoff::{Backoff, FIRST_WAIT, Traffic, longest_wait};
+pub(super) use backoff::{Backoff, FIRST_WAIT, RELAPSE_WITHIN, Traffic, longest_wait};
 pub(crate) use probes::ProbeKind;
 pub(super) use probes::{ProbeTimeouts, Probes, Unanswered};
 pub(super) use ramp::Ramp;

@@ -1,37 +1,34 @@
 //! Which bodies each policy wraps.
 
-use super::response_body::AtEnd;
+use super::grpc::GrpcOrHttp;
+use super::response_body::{End, IdleSetting};
 use super::{BoxError, Grpc, GrpcServer, Http, HttpClient, HttpServer, RequestBody, ResponseBody};
-use crate::Outcome;
-use crate::tower::parts::{Adapt, Caller, Follow, Forward};
+use crate::tower::caller::Caller;
+use crate::tower::protocol::{Follow, Protocol, Receive};
 use http::{Request, Response, response::Parts};
 use http_body::Body;
 
 /// What a policy reads in a response, beyond its verdict on the head.
-pub(super) trait Protocol {
-    /// Edits a head that came from the inner service.
-    fn receive(_head: &mut Parts) {}
-
-    /// How the end of this response is judged.
-    fn at_end(_head: &Parts) -> AtEnd {
-        |_| Outcome::Success
+pub(super) trait ReadHead {
+    /// Says how the end of this response is judged. It may edit the head.
+    fn read(_head: &mut Parts) -> End {
+        End::Success
     }
 }
 
-impl Protocol for Http {}
-impl Protocol for HttpClient {}
-impl Protocol for HttpServer {}
+impl ReadHead for Http {}
+impl ReadHead for HttpClient {}
+impl ReadHead for HttpServer {}
 
 macro_rules! wrap_responses {
     ($($policy:ty: $error:ty),*) => {$(
-        impl<B: Body, E: Into<$error>> Adapt<Response<B>, E> for $policy {
-            type Response = Response<ResponseBody<B>>;
+        impl<B: Body, E: Into<$error>, I: IdleSetting> Receive<Response<B>, E, I> for $policy {
+            type Response = Response<ResponseBody<B, I>>;
             type Error = $error;
 
             fn response(response: Response<B>) -> Self::Response {
                 let (mut head, body) = response.into_parts();
-                Self::receive(&mut head);
-                let body = ResponseBody::new(body, Self::at_end(&head));
+                let body = ResponseBody::new(body, Self::read(&mut head));
                 Response::from_parts(head, body)
             }
 
@@ -39,37 +36,58 @@ macro_rules! wrap_responses {
                 error.into()
             }
 
-            const FOLLOW: Option<Follow<Self::Response>> = Some(|mut response, call, caller| {
-                response.body_mut().follow(call, caller);
+            const FOLLOW: Option<Follow<Self::Response, I>> = Some(|mut response, call, caller, idle| {
+                response.body_mut().follow(call, caller, idle);
                 response
             });
         }
-
-        // A bound that never holds is how a type opts out of `Unpin`. `parts` says why these do.
-        impl Unpin for $policy where for<'a> [&'a ()]: Sized {}
     )*};
 }
 
-wrap_responses!(Http: E, HttpClient: BoxError, HttpServer: E, Grpc: E, GrpcServer: E);
+// Only a boxed error shows its sources, which tell whose fault it is. tonic's clients box it anyway.
+wrap_responses!(Http: E, HttpClient: BoxError, HttpServer: E, Grpc: BoxError, GrpcOrHttp: E);
 
-macro_rules! forward {
-    (clients: $($client:ty),*; servers: $($server:ty),*) => {
-        $(impl<R> Forward<R> for $client {
+macro_rules! clients {
+    ($($client:ty),*) => {$(
+        impl<S, R> Protocol<S, R> for $client {
             type Request = R;
+            type Classifier = Self;
+
+            fn classifier(&self, _: &R) -> Self {
+                Self
+            }
 
             fn forward(request: R) -> (R, Caller) {
                 (request, Caller::Local)
             }
-        })*
-
-        $(impl<B: Body> Forward<Request<B>> for $server {
-            type Request = Request<RequestBody<B>>;
-
-            fn forward(request: Request<B>) -> (Self::Request, Caller) {
-                RequestBody::watch(request)
-            }
-        })*
-    };
+        }
+    )*};
 }
 
-forward!(clients: Http, HttpClient, Grpc; servers: HttpServer, GrpcServer);
+clients!(Http, HttpClient, Grpc);
+
+impl<S, B: Body> Protocol<S, Request<B>> for HttpServer {
+    type Request = Request<RequestBody<B>>;
+    type Classifier = Self;
+
+    fn classifier(&self, _: &Request<B>) -> Self {
+        Self
+    }
+
+    fn forward(request: Request<B>) -> (Self::Request, Caller) {
+        RequestBody::watch(request)
+    }
+}
+
+impl<S, B: Body> Protocol<S, Request<B>> for GrpcServer {
+    type Request = Request<RequestBody<B>>;
+    type Classifier = GrpcOrHttp;
+
+    fn classifier(&self, request: &Request<B>) -> GrpcOrHttp {
+        GrpcOrHttp::for_request(request.headers())
+    }
+
+    fn forward(request: Request<B>) -> (Self::Request, Caller) {
+        RequestBody::watch(request)
+    }
+}

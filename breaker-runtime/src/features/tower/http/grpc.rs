@@ -1,6 +1,7 @@
 //! The policies for gRPC.
 
-use super::{HttpServer, adapters::Protocol, response_body::AtEnd};
+use super::response_body::{End, JudgeTrailers};
+use super::{HttpServer, adapters::ReadHead};
 use crate::http::{advised_wait, classify};
 use crate::tower::{Policy, TimeoutPolicy};
 use crate::{Outcome, Rejected, TimedOut};
@@ -22,8 +23,8 @@ const LAST_CODE: u8 = 16;
 /// For a gRPC client. It judges by `grpc-status`, in the head or in the trailers.
 ///
 /// `CANCELLED`, `UNKNOWN`, `DEADLINE_EXCEEDED`, `RESOURCE_EXHAUSTED`, `INTERNAL`, `UNAVAILABLE` and
-/// `DATA_LOSS` fail, as does a response that ends with no status, and whatever
-/// [`Http`](super::Http) fails. `grpc-retry-pushback-ms` gives [`Outcome::RetryAfter`].
+/// `DATA_LOSS` fail, as does a response that ends with no status. An HTTP status in its place goes by
+/// gRPC's own mapping, so all but 401, 403 and 404 fail. Errors are boxed. `grpc-retry-pushback-ms` gives [`Outcome::RetryAfter`].
 ///
 /// It refuses with `UNAVAILABLE`, and gives the wait as `grpc-retry-pushback-ms`. A timeout is
 /// `DEADLINE_EXCEEDED`.
@@ -41,18 +42,29 @@ impl Grpc {
 /// It ignores what [`HttpServer`] ignores, and the statuses that one client can bring about:
 /// `CANCELLED`, `DEADLINE_EXCEEDED`, `RESOURCE_EXHAUSTED`, and `INTERNAL`, which is also how tonic
 /// answers a request that it cannot decode. It refuses as [`Grpc`] does, without the mark.
+///
+/// A request that is not gRPC is judged and answered as by [`HttpServer`]. Keep the layer's `timeout` below
+/// tonic's own, which drops a call just as a client does who hangs up.
 #[derive(Clone, Copy, Debug)]
 pub struct GrpcServer;
 
 impl<B: Default, E: 'static> Policy<Response<B>, E> for Grpc {
     fn classify(&self, result: &Result<Response<B>, E>) -> Outcome {
-        match (status_in_head(result), result) {
-            (Some(head), _) => for_client(Some(head)),
-            // Something else has answered in the server's place, such as a proxy's error page.
-            (None, Ok(it)) if it.status() == StatusCode::OK && subtype(it.headers()).is_none() => {
-                Outcome::Failure
+        let response = match result {
+            Ok(response) if !is_unjudged(response) => response,
+            Ok(_) => return Outcome::Ignored,
+            Err(_) => return classify(result),
+        };
+        match response.status() {
+            _ if response.headers().contains_key(STATUS) => for_client(Some(response.headers())),
+            StatusCode::OK if subtype(response.headers()).is_some() => Outcome::Success,
+            // These stand for `UNAUTHENTICATED`, `PERMISSION_DENIED` and `UNIMPLEMENTED`.
+            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN | StatusCode::NOT_FOUND => {
+                Outcome::Success
             }
-            _ => classify(result),
+            StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => classify(result),
+            // Something else has answered in the server's place, such as a proxy's error page.
+            _ => Outcome::Failure,
         }
     }
 
@@ -65,8 +77,13 @@ impl<B: Default, E: 'static> Policy<Response<B>, E> for Grpc {
 
 impl<B: Default, E: 'static> Policy<Response<B>, E> for GrpcServer {
     fn classify(&self, result: &Result<Response<B>, E>) -> Outcome {
-        status_in_head(result)
-            .map_or_else(|| HttpServer.classify(result), |head| for_server(Some(head)))
+        match result {
+            Ok(response) if is_unjudged(response) => Outcome::Ignored,
+            Ok(response) if response.headers().contains_key(STATUS) => {
+                for_server(Some(response.headers()))
+            }
+            _ => HttpServer.classify(result),
+        }
     }
 
     fn refuse(&self, rejected: Rejected) -> Result<Response<B>, E> {
@@ -86,37 +103,64 @@ impl<B: Default, E: 'static> TimeoutPolicy<Response<B>, E> for GrpcServer {
     }
 }
 
-impl Protocol for Grpc {
-    fn receive(head: &mut Parts) {
-        head.headers.remove(Self::REFUSED);
+/// [`GrpcServer`] for one request. A gRPC refusal is a `200 OK`, which any other caller would take for a success.
+#[derive(Clone, Copy, Debug)]
+pub struct GrpcOrHttp {
+    is_grpc: bool,
+}
+
+impl GrpcOrHttp {
+    pub(super) fn for_request(headers: &HeaderMap) -> Self {
+        Self { is_grpc: subtype(headers).is_some() }
+    }
+}
+
+impl<B: Default, E: 'static> Policy<Response<B>, E> for GrpcOrHttp {
+    fn classify(&self, result: &Result<Response<B>, E>) -> Outcome {
+        GrpcServer.classify(result)
     }
 
-    fn at_end(head: &Parts) -> AtEnd {
-        if !expects_trailers(head) {
-            return |_| Outcome::Success;
-        }
-        |mut trailers| {
+    fn refuse(&self, rejected: Rejected) -> Result<Response<B>, E> {
+        if self.is_grpc { GrpcServer.refuse(rejected) } else { HttpServer.refuse(rejected) }
+    }
+}
+
+impl<B: Default, E: 'static> TimeoutPolicy<Response<B>, E> for GrpcOrHttp {
+    fn time_out(&self, timed_out: TimedOut) -> Result<Response<B>, E> {
+        if self.is_grpc { GrpcServer.time_out(timed_out) } else { HttpServer.time_out(timed_out) }
+    }
+}
+
+impl ReadHead for Grpc {
+    fn read(head: &mut Parts) -> End {
+        head.headers.remove(Self::REFUSED);
+        end(head, |mut trailers| {
             trailers.iter_mut().for_each(|trailers| _ = trailers.remove(Self::REFUSED));
             for_client(trailers.as_deref())
-        }
+        })
     }
 }
 
-impl Protocol for GrpcServer {
-    fn at_end(head: &Parts) -> AtEnd {
-        if expects_trailers(head) { |it| for_server(it.as_deref()) } else { |_| Outcome::Success }
+impl ReadHead for GrpcOrHttp {
+    fn read(head: &mut Parts) -> End {
+        end(head, |trailers| for_server(trailers.as_deref()))
     }
 }
 
-fn status_in_head<B, E>(result: &Result<Response<B>, E>) -> Option<&HeaderMap> {
-    result.as_ref().ok().map(Response::headers).filter(|head| head.contains_key(STATUS))
+fn end(head: &Parts, judge: JudgeTrailers) -> End {
+    let has_status = head.status != StatusCode::OK || head.headers.contains_key(STATUS);
+    match subtype(&head.headers).filter(|_| !has_status) {
+        Some(subtype) if subtype.starts_with(b"-web") => End::Inside(Box::default(), judge),
+        Some(_) => End::Trailers(judge),
+        None => End::Success,
+    }
 }
 
-/// gRPC-Web keeps its trailers inside the body, and a server may have plain HTTP routes too.
-fn expects_trailers(head: &Parts) -> bool {
-    head.status == StatusCode::OK
-        && !head.headers.contains_key(STATUS)
-        && subtype(&head.headers).is_some_and(|rest| !rest.starts_with(b"-web"))
+/// Whether it is another breaker's refusal, or gRPC-Web in base64. We read no successes in that, so its
+/// failures alone must not count either.
+fn is_unjudged<B>(response: &Response<B>) -> bool {
+    response.extensions().get::<Rejected>().is_some()
+        || subtype(response.headers()).is_some_and(|it| it.starts_with(b"-web-text"))
 }
 
 /// What follows `application/grpc` in the content type, if it is that.

@@ -2,6 +2,7 @@
 
 mod adapters;
 mod grpc;
+mod grpc_web;
 mod request_body;
 #[cfg(all(feature = "reqwest", not(target_family = "wasm")))]
 mod reqwest;

@@ -20,7 +20,7 @@ pin_project! {
 impl<B: Body> RequestBody<B> {
     pub(super) fn watch(request: Request<B>) -> (Request<Self>, Caller) {
         let upload = (!request.body().is_end_stream()).then(Arc::default);
-        let caller = Caller::Remote { upload: upload.clone(), is_paused: false };
+        let caller = Caller::Remote { upload: upload.clone(), is_paused: false, had_slot: false };
         (request.map(|inner| Self { inner, upload }), caller)
     }
 }

@@ -1,11 +1,16 @@
 //! [`HttpClient`] over reqwest's client, whose response keeps its type.
 
+use super::response_body::{BodyError, End};
 use super::{BoxError, HttpClient, ResponseBody};
-use crate::tower::parts::{Adapt, Caller, Follow};
-use crate::{Handle, Outcome, call::Call};
+use crate::tower::caller::Caller;
+use crate::tower::protocol::{Follow, Receive};
+use crate::{Handle, call::Call};
 use reqwest::{Body, Response, ResponseBuilderExt};
 
-impl<E: Into<BoxError>> Adapt<Response, E> for HttpClient {
+impl<E: Into<BoxError>, I> Receive<Response, E, I> for HttpClient
+where
+    I: BodyError<reqwest::Error, Error: Into<BoxError>, Timer: Send + Sync> + 'static,
+{
     type Response = Response;
     type Error = BoxError;
 
@@ -17,15 +22,18 @@ impl<E: Into<BoxError>> Adapt<Response, E> for HttpClient {
         error.into()
     }
 
-    const FOLLOW: Option<Follow<Response>> = Some(follow);
+    const FOLLOW: Option<Follow<Response, I>> = Some(follow);
 }
 
-fn follow(response: Response, call: Call<Handle>, caller: Caller) -> Response {
+fn follow<I>(response: Response, call: Call<Handle>, caller: Caller, idle: I) -> Response
+where
+    I: BodyError<reqwest::Error, Error: Into<BoxError>, Timer: Send + Sync> + 'static,
+{
     // reqwest's conversions lose the URL, unless it is put back as this builder's extension.
     let mut with_url = http::Response::builder().url(response.url().clone());
     let (mut head, body) = http::Response::from(response).into_parts();
     head.extensions.extend(with_url.extensions_mut().map(std::mem::take).unwrap_or_default());
-    let mut body = ResponseBody::new(body, |_| Outcome::Success);
-    body.follow(call, caller);
+    let mut body = ResponseBody::new(body, End::Success);
+    body.follow(call, caller, idle);
     http::Response::from_parts(head, Body::wrap(body)).into()
 }
