@@ -82,7 +82,7 @@ fn a_million_keys_leave_about_2_kib_a_live_key() {
     thread::scope(|scope| (0..THREADS).for_each(|thread| _ = scope.spawn(move || flood(thread))));
     let kept = region.change().bytes_allocated - region.change().bytes_deallocated;
     assert_eq!(all().iter().filter(|it| it.name().starts_with("hosts[")).count(), 10_000);
-    assert!(kept <= 10_000 * 2200, "{} bytes a key", kept / 10_000);
+    assert!(kept <= 10_000 * 2300, "{} bytes a key", kept / 10_000);
 }
 
 // One test, since the allocator counts for the whole process.

@@ -9,6 +9,7 @@ mod providers;
 mod recommendations;
 mod shop;
 mod story;
+mod why;
 
 use anyhow::bail;
 

@@ -71,16 +71,18 @@ impl Shop {
         }
     }
 
-    /// Ten checkouts at once, summed up as in "1 failed, 9 refused".
-    pub async fn crowd(&self) -> String {
-        let mut counts = BTreeMap::<_, u32>::new();
-        for order in join_all((0..10).map(|_| self.checkout(GOOD_CARD))).await {
-            *counts.entry(order.status).or_default() += 1;
-        }
-        let parts: Vec<_> =
-            counts.iter().map(|(status, count)| format!("{count} {status}")).collect();
-        parts.join(", ")
+    /// Ten checkouts at once.
+    pub async fn crowd(&self) -> Vec<Order> {
+        join_all((0..10).map(|_| self.checkout(GOOD_CARD))).await
     }
+}
+
+/// Sums up orders, as in "1 failed, 9 refused".
+pub fn summary(orders: &[Order]) -> String {
+    let mut counts = BTreeMap::<_, u32>::new();
+    orders.iter().for_each(|order| *counts.entry(order.status).or_default() += 1);
+    let parts: Vec<_> = counts.iter().map(|(status, count)| format!("{count} {status}")).collect();
+    parts.join(", ")
 }
 
 impl fmt::Display for Status {

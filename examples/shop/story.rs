@@ -2,7 +2,7 @@
 
 use crate::payments::PAYMENTS;
 use crate::providers::{Health, Provider};
-use crate::shop::{BAD_CARD, GOOD_CARD, Shop};
+use crate::shop::{BAD_CARD, GOOD_CARD, Shop, summary};
 use anyhow::Context;
 use breaker_runtime::{Breaker, State, find};
 use std::{fmt::Display, time::Duration};
@@ -79,7 +79,8 @@ impl Story<'_> {
 
     async fn crowd(&mut self, health: Health) {
         self.shop.payment_provider.set(health);
-        self.payment("ten checkouts at once", self.shop.crowd()).await;
+        let shop = self.shop;
+        self.payment("ten checkouts at once", async { summary(&shop.crowd().await) }).await;
     }
 
     async fn lose_a_reply(&mut self) {

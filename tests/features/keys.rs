@@ -86,16 +86,18 @@ fn a_key_that_someone_holds_stays_and_keeps_its_totals() {
 }
 
 #[test]
-fn when_too_many_are_open_the_longest_unused_goes_and_that_is_announced_once() {
+fn when_too_many_are_open_a_newcomer_goes_until_it_comes_back_and_that_is_announced_once() {
     let _sandbox = Sandbox::new();
     let (_subscription, heard) = listen(|reason| matches!(reason, Reason::KeysOverflowed { .. }));
     open(&["a", "b", "c"]);
     visit(&["c", "b", "a", "well", "well too"]);
     assert_eq!((live(), heard()), (["a", "b", "c", "well too"].map(String::from).into(), vec![]));
     open(&["d"]);
+    visit(&["well", "a", "b"]);
+    assert_eq!(live(), ["a", "b", "c", "well"]);
+    open(&["d"]);
     visit(&["well"]);
     assert_eq!(live(), ["a", "b", "d", "well"]);
-    open(&["e", "f", "g"]);
     let news = "hosts: over 3 keys are in trouble, so some go unguarded; raise `max_keys`";
     assert_eq!(heard(), [news]);
 }
@@ -207,7 +209,7 @@ fn newly_dying_keys_find_room_in_a_table_of_open_ones() {
     let _sandbox = Sandbox::new();
     let keyed = keyed_breaker!(max_keys = 64);
     (0..64).for_each(|key| fail(&keyed.get(&format!("old {key}")), 3));
-    assert_eq!(calls_to_the_dead(keyed, 100, 100, |key| key % 20 == 0), 3 * 5);
+    assert_eq!(calls_to_the_dead(keyed, 100, 100, |key| key % 20 == 0), (1 + 3) * 5);
 }
 
 #[test]
@@ -280,4 +282,66 @@ fn max_in_flight_stays_exact_for_a_key_among_many() {
     assert!((0..50).all(|key| keyed.get(&key).acquire().is_err()));
     drop(permits);
     assert!((0..50).all(|key| keyed.get(&key).acquire().is_ok()));
+}
+
+#[test]
+fn past_max_keys_those_that_fit_stay_protected() {
+    let _sandbox = Sandbox::new();
+    for dead in [1000, 1002, 3000] {
+        let keyed = KeyedBreaker::with_max_keys("dead", Config::default(), 1000).unwrap();
+        assert_eq!(
+            calls_to_the_dead(&keyed, dead, 20, |_| true),
+            3 * 1000 + 20 * (dead as usize - 1000)
+        );
+    }
+}
+
+#[test]
+fn hanging_keys_open_in_a_table_of_keys_that_each_failed_once() {
+    let (sandbox, keyed) = (Sandbox::new(), keyed_breaker!(max_keys = 100));
+    (0..100).for_each(|key| fail(&keyed.get(&key), 1));
+    for key in ["one", "other"].repeat(200) {
+        let breaker = keyed.get(key);
+        let mut call = Box::pin(breaker.call_async(std::future::pending::<Reply>()));
+        _ = poll_once(&mut call);
+        sandbox.advance(100 * MILLI);
+    }
+    assert!(keyed.snapshot().rejected > 300, "{:?}", keyed.snapshot());
+}
+
+#[test]
+fn a_reader_holds_one_key_at_a_time() {
+    let (sandbox, keyed) = (
+        Sandbox::new(),
+        keyed_breaker!(name = "read", threshold = 1, open_for = "1s", max_keys = 100),
+    );
+    (0..100).for_each(|key| succeed(&keyed.get(&key), 1));
+    fail(&keyed.get(&7), 1);
+    sandbox.advance(SECOND);
+    // The reader finds that the wait is over, so this runs in the middle of its reading.
+    let _listening = keyed.subscribe(|_| (100..1000).for_each(|key| succeed(&keyed.get(&key), 1)));
+    keyed.snapshot();
+    assert_eq!(all().iter().filter(|it| it.name().starts_with("read[")).count(), 100);
+    assert!(find("read[0]").is_none() && keyed.snapshot().successes == 1000);
+}
+
+#[test]
+fn the_keys_can_be_heard_listed_and_probed_together() {
+    let (_sandbox, (sender, heard)) = (Sandbox::new(), std::sync::mpsc::channel());
+    let _listening = HOSTS.subscribe(move |event| _ = sender.send(event.name().to_owned()));
+    visit(&["well"]);
+    open(&["b", "a"]);
+    assert!(heard.try_iter().eq(["hosts[b]", "hosts[a]"]));
+    HOSTS.probe_now();
+    visit(&["b"]);
+    let troubled: Vec<_> =
+        HOSTS.troubled_keys().into_iter().map(|(key, it)| (key, it.state)).collect();
+    assert_eq!(troubled, [("a".into(), State::HalfOpen)]);
+    assert_eq!(totals(&HOSTS.snapshot()), [2, 2, 0, 0, 0]);
+}
+
+#[test]
+fn a_long_keys_digest_is_the_same_in_every_process() {
+    let _sandbox = Sandbox::new();
+    assert!(HOSTS.get(&"a".repeat(1_000_000)).name().ends_with("a…34aa973cd4c4daa4]"));
 }

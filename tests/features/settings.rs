@@ -311,3 +311,47 @@ fn addresses_that_share_their_digits_stay_apart() {
     let configs = ["10.0.1.11", "10.0.11.1"].map(|it| Breaker::new(it, Config::default()).config());
     assert_eq!(configs, ["probes = 2", "probes = 3"].map(config));
 }
+
+#[test]
+fn an_optional_section_reaches_only_a_name_that_it_spells() {
+    let _sandbox = Sandbox::new();
+    let names = ["myshop.example", "my.shop.example", "my-shop.example", "My-Shop.example"];
+    let live = [names[0], names[1]].map(|name| Breaker::new(name, Config::default()));
+    apply("'my-shop.example' = { optional = true, probes = 2 }").unwrap();
+    let later = [names[2], names[3]].map(|name| Breaker::new(name, Config::default()));
+    assert_eq!(live.map(|it| it.config()), [(); 2].map(|()| Config::default()));
+    assert_eq!(later.map(|it| it.config()), ["probes = 2"; 2].map(config));
+}
+
+#[test]
+fn a_name_or_a_nesting_past_its_limit_is_refused() {
+    let _sandbox = Sandbox::new();
+    let tables: String = (0..5000).map(|it| format!("t{it}.probes = 2\n")).collect();
+    for text in
+        [format!("[{}]\n{tables}", "x".repeat(50_000)), format!("{}probes = 2", "a.".repeat(17))]
+    {
+        assert!(
+            apply(&text)
+                .unwrap_err()
+                .ends_with("a name may have 500 bytes, and lie 16 tables deep")
+        );
+    }
+}
+
+#[test]
+fn a_numeric_key_can_be_reached_through_the_config_crate() {
+    let _sandbox = Sandbox::new();
+    let file = config::File::from_str(
+        "[shards.keys.42]\nprobes = 2\nsuccesses = 'auto'",
+        config::FileFormat::Toml,
+    );
+    Settings::apply(
+        &config::Config::builder().add_source(file).build().unwrap().try_deserialize().unwrap(),
+    )
+    .unwrap();
+    assert_eq!(
+        SHARDS.get(&42).config(),
+        SHARDS.config().to_builder().probes(2).successes("auto").build().unwrap()
+    );
+    assert_ne!(SHARDS.get(&42).config(), SHARDS.get(&43).config());
+}

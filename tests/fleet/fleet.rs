@@ -2,6 +2,7 @@
 
 mod encryption;
 mod failover;
+mod hosted;
 mod joining;
 mod orders;
 mod quorum;

@@ -8,9 +8,11 @@ fn user_without(redis: &Redis, rule: &str) -> String {
     let command =
         docs.split("```").find_map(|block| block.strip_prefix("text\nACL SETUSER")).unwrap();
     let mut words: Vec<_> = command.split_whitespace().filter(|word| *word != rule).collect();
+    // The name is in Redis's errors, and must not be taken for a word of theirs.
+    words[0] = "keymaster";
     words.insert(1, "reset resetchannels");
     redis.say(&format!("ACL SETUSER {}", words.join(" ")));
-    format!("redis://breakers:password@127.0.0.1:{}", redis.port)
+    format!("redis://keymaster:password@127.0.0.1:{}", redis.port)
 }
 
 #[test]
@@ -30,14 +32,9 @@ fn the_documented_rights_are_enough_and_without_the_channel_it_polls() {
             come_to_be(&fleet, state);
         }
         assert!(!fleet[2].ask("events").contains("lost"));
-        // The crate `redis` tries to give its name, and does without.
         let denied =
             redis.run::<Vec<std::collections::HashMap<String, redis::Value>>>(&["ACL", "LOG"]);
-        let denied = denied
-            .iter()
-            .map(|entry| format!("{:?}", entry["object"]))
-            .filter(|it| !it.contains("client"));
-        assert_eq!(denied.count() == 0, missing.is_empty(), "without {missing:?}");
+        assert_eq!(denied.is_empty(), missing.is_empty(), "without {missing:?}");
     }
 }
 

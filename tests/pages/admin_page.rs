@@ -8,6 +8,8 @@ use breaker_runtime::{Breaker, Outcome, State, admin, breaker};
 
 pub static SEARCH: &Breaker =
     breaker!(name = "search", failure_rate = "50%", min_calls = 4, open_for = "30s");
+static POOL: &Breaker = breaker!(name = "pool", max_in_flight = 2);
+static TWINS: [&Breaker; 2] = [breaker!(name = "double"), breaker!(name = "double", threshold = 1)];
 static TRIAL: &Breaker = breaker!(name = "trial", threshold = 1, open_for = "1h", shadow = true);
 
 const HOSTILE: &str = "<img src=x onerror=\"document.body.remove()\">&a=/../#";
@@ -30,13 +32,20 @@ async fn an_operator_logs_in_sees_what_is_down_and_steers_it() {
 
     browse(&format!("{url}/#token=50%ключ"), async |browser| {
         browser.sees("#login-problem", "That token is wrong").await;
+        browser.sees("#token:focus", "").await;
         browser.type_in("#token", " s3cret \n").await;
         browser.sees("#headline", "3 of").await;
+        browser.sees("#home:focus", "").await;
+        assert!(
+            !browser
+                .run("return document.querySelector('#history').textContent")
+                .await
+                .to_string()
+                .contains("trial")
+        );
         browser.sees("#worst .row .name", "search").await;
         browser.sees("#worst .row .since", "for 12 s · 1,200 refused").await;
-        browser
-            .sees("#worst .row .why", "50% of 4 calls failed · an error: password=hunter2")
-            .await;
+        browser.sees("#worst .row .why", "password=hunter2 · 50% of 4 calls failed").await;
         browser.sees("#worst .row:nth-child(2)", "200 of 200 keys in trouble").await;
         browser.sees("#worst .row:nth-child(3) [data-tone=note]", "shadow: open").await;
         browser.sees("#worst .row:nth-child(3)", "7 would have been refused").await;
@@ -49,17 +58,19 @@ async fn an_operator_logs_in_sees_what_is_down_and_steers_it() {
         browser.screenshots("breaker").await;
         browser.click("[data-order=probe-now]").await;
         browser.sees(".title .badge", "half-open").await;
+        browser.click("[data-order=probe-now]").await;
+        browser.sees("#result", "There was no wait to end").await;
 
         browser.click("[data-order=force-open]").await;
+        browser.run("document.querySelector('select').value = ''").await;
         browser.sees("#question", "Force open “search”?").await;
         browser.screenshots("question").await;
         browser.click("dialog [value=cancel]").await;
         browser.click("[data-order=force-open]").await;
         assert_eq!(SEARCH.state(), State::HalfOpen);
         browser.click("#confirm").await;
-        browser
-            .sees("#result", "Forced open “search”. It is now forced open for another 60 min")
-            .await;
+        browser.sees("#result", "Forced open “search” at").await;
+        browser.sees("#result", ", for 60 min.").await;
         browser.click("[data-order=reset]").await;
         browser.click("#confirm").await;
         browser.sees(".title .badge", "closed").await;
@@ -81,12 +92,9 @@ async fn the_filter_finds_a_key_among_ten_thousand_and_outlasts_a_reload() {
     browse(&format!("{url}#token=s3cret"), async |browser| {
         browser.sees("#rows", "hosts").await;
         browser.type_in("#filter", " OnError  IMG ").await;
-        browser.sees("#rows .row:only-child .name", "hosts").await;
-        browser.click("#rows .row").await;
         browser.sees("#rows .row:only-child .name", HOSTILE).await;
         browser.0.refresh().await.unwrap();
         browser.sees("#rows .row:only-child .name", HOSTILE).await;
-        browser.sees("#key-history:empty", "").await;
         browser.click("#rows .row").await;
         browser.sees("#name", HOSTILE).await;
         browser.click("[data-order=force-closed]").await;
@@ -155,6 +163,75 @@ async fn the_chart_of_steady_traffic_is_level_however_the_answers_arrive() {
             browser.run("return document.querySelector('path.good').getAttribute('d')").await;
         let bars: Vec<_> = outline.as_str().unwrap().split_terminator('z').collect();
         assert!(bars.len() == 5 && bars.iter().all(|bar| bar.contains("v-100h")), "{bars:?}");
+    })
+    .await;
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium and chromedriver"]
+async fn a_spell_at_the_limit_is_steady_and_what_is_lost_now_comes_first() {
+    let (sandbox, url) = (Sandbox::new(), serve_page().await);
+    SEARCH.force_open();
+    (0..5000).for_each(|_| _ = SEARCH.acquire());
+    sandbox.advance(3600 * SECOND);
+    drop((0..45).map(|_| POOL.acquire()).collect::<Vec<_>>());
+    sandbox.advance(4 * SECOND);
+    browse(&format!("{url}#token=s3cret"), async |browser| {
+        browser
+            .sees(
+                "#worst .row",
+                "at its limitpoolfor 4 s · 43 refusedMore than 2 calls came at once",
+            )
+            .await;
+        browser.sees("#history li", "refusing calls past 2 in flight").await;
+        sandbox.advance(6 * SECOND);
+        browser.sees("#history li", "under its limit again, after refusing 43").await;
+    })
+    .await;
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium and chromedriver"]
+async fn every_dead_key_can_be_listed_and_a_forced_one_found() {
+    let (_sandbox, url) = (Sandbox::new(), serve_page().await);
+    (0..30).for_each(|n| fail(&HOSTS.get(&n), 3));
+    HOSTS.get("spared").force_closed();
+    browse(&format!("{url}?name=hosts#token=s3cret"), async |browser| {
+        browser.sees("#more", "21 more").await;
+        browser.click("#show-more").await;
+        browser.sees("#rows .row:nth-child(31)", "hosts[").await;
+        browser.type_in("#filter", "forced").await;
+        browser.sees("#rows .row:only-child .name", "hosts[spared]").await;
+    })
+    .await;
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium and chromedriver"]
+async fn twins_can_be_inspected_and_a_restart_is_noticed() {
+    let _sandbox = Sandbox::new();
+    let (restart, process) = tokio::sync::watch::channel(admin::read_only_router::<()>());
+    let latest = tower::service_fn(move |request: axum::extract::Request| {
+        tower::ServiceExt::oneshot(process.borrow().clone(), request)
+    });
+    let url = serve(Router::new().fallback_service(latest)).await;
+    fail(TWINS[1], 1);
+    for (query, said) in [
+        ("breaker?name=double".into(), "named \\\"double\\\"; give"),
+        (format!("events?filter={}", "a+".repeat(101)), "200 bytes"),
+    ] {
+        let answer =
+            client().get(format!("{url}/api/{query}")).send().await.unwrap().text().await.unwrap();
+        assert!(answer.contains(said), "{answer}");
+    }
+    browse(&url, async |browser| {
+        browser.sees("#worst .row .name", "double (2 of 2)").await;
+        browser.click("#worst .row").await;
+        browser.sees("#history li", "1 failure").await;
+        _ = restart.send_replace(admin::read_only_router());
+        TWINS[1].reset();
+        browser.sees("#result", "The process restarted at").await;
+        browser.sees("#history li:only-child", "reset by hand").await;
     })
     .await;
 }

@@ -117,7 +117,7 @@ async fn focus_and_selected_text_stay_and_the_keyboard_can_force_a_key() {
         browser.type_keys(&[Key::Tab, Key::Enter]).await;
         browser.sees("#question", name).await;
         browser.type_keys(&[Key::Tab, Key::Enter]).await;
-        browser.sees("#result", &format!("Forced open “{name}”. It is now forced open")).await;
+        browser.sees("#result", &format!("Forced open “{name}” at")).await;
     })
     .await;
 }

@@ -24,3 +24,5 @@ mod recommendations;
 mod shop;
 #[path = "../../examples/shop/story.rs"]
 mod story;
+#[path = "../../examples/shop/why.rs"]
+mod why;

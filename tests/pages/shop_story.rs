@@ -79,42 +79,54 @@ async fn a_stale_shelf_is_the_users_own_and_no_older_than_stated() {
 #[tokio::test]
 #[ignore = "needs Chromium and chromedriver"]
 async fn the_playground_drives_the_real_breaker() {
-    let _sandbox = Sandbox::new();
+    let sandbox = Sandbox::new();
     let url = crate::playground::start().await.unwrap();
     let test = async |browser: &browser::Browser| {
-        let press = async |button: &str, result: &str, lit: &str, failures: &str| {
+        let press = async |button: &str, result: &str, why: &str, lit: &str| {
             browser.click(&format!("button[value={button}]")).await;
             browser.sees("#log li", result).await;
-            browser.sees("#failures", failures).await;
+            browser.sees("#log li p", why).await;
             browser.sees(".lit .label", lit).await;
         };
-        press("crowd", "10 paid", "Closed", "0 of 3").await;
-        press("failing", "failed", "Closed", "1 of 3").await;
-        press("declined", "declined", "Closed", "0 of 3").await;
-        press("failing", "failed", "Closed", "1 of 3").await;
-        press("failing", "failed", "Closed", "2 of 3").await;
-        press("failing", "failed", "Open", "3 of 3").await;
-        press("good", "refused0 reached it", "Open", "3 of 3").await;
-        press("wait", "the next call is a probe", "Half-open", "3 of 3").await;
-        press("crowd", "1 paid, 9 refused", "Closed", "0 of 3").await;
-        for (lit, failures) in [("Closed", "1 of 3"), ("Closed", "2 of 3"), ("Open", "3 of 3")] {
-            press("failing", "failed", lit, failures).await;
-        }
-        press("crowd", "10 refused", "Open", "3 of 3").await;
-        assert_eq!(crate::payments::PAYMENTS.snapshot().rejected, 20);
+        let switch = async |service: &str, health: &str| {
+            let button = format!("[data-service={service}][value={health}]");
+            browser.click(&button).await;
+            browser.sees(&format!("{button}[aria-pressed=true]"), "").await;
+        };
+        switch("provider", "hanging").await;
+        press("pay", "1 unresolved", "may have been charged", "Closed").await;
+        switch("provider", "down").await;
+        press("query", "1 unresolved", "stays unknown", "Closed").await;
+        browser.sees("#failures", "2 of 3").await;
+        switch("provider", "up").await;
+        press("declined", "1 declined", "it answered, so the count goes back", "Closed").await;
+        press("query", "1 paid", "show the charge", "Closed").await;
 
-        browser.sees("#provider", "down").await;
+        press("browse", "grinder", "keeps that answer", "Closed").await;
+        switch("recommendations", "down").await;
+        press("browse", "(stale)", "checkout goes on", "Closed").await;
 
-        browser.0.enter_frame(0).await.unwrap();
-        browser.sees("#totals", "Refused20").await;
-        browser.sees("#history li", "3 failures in a row").await;
-        browser.0.enter_parent_frame().await.unwrap();
+        switch("provider", "down").await;
+        press("crowd", "10 failed", "began while it was closed", "Open").await;
+        press("pay", "1 refused", "left in peace", "Open").await;
+        press("wait", "the wait is over", "as a probe", "Half-open").await;
+        press("pay", "1 failed", "was the probe, and it failed", "Open").await;
+        switch("provider", "up").await;
+        sandbox.advance(Duration::from_secs(30));
+        browser.sees("#log li", "Meanwhilehalf-openThe wait is over").await;
+        press("crowd", "1 paid, 9 refused", "one was the probe", "Closed").await;
         browser.screenshots("playground").await;
+
         browser.0.enter_frame(0).await.unwrap();
-        browser.click("[data-order=reset]").await;
+        browser.sees("#totals", "Refused10").await;
+        browser.click("[data-order=force-open]").await;
         browser.click("#confirm").await;
         browser.0.enter_parent_frame().await.unwrap();
-        browser.sees(".lit .label", "Closed").await;
+        browser.sees("#hint", "forced open for another 3600 s").await;
+        browser.sees("#failures", "paused").await;
+        crate::payments::PAYMENTS.force_closed();
+        browser.sees("#hint", "forced closed until you reset it").await;
+        browser.sees("#log li", "counting pauses").await;
     };
     browser::browse(&url, test).await;
 }

@@ -42,8 +42,8 @@ fn per_host(host: &str, i: u64) -> Result<u64, Error> {
 }
 
 #[circuit_breaker(key = i)]
-fn per_number(i: u64) -> Result<u64, Error> {
-    body(i, NEVER)
+fn per_number(i: u64, fail_mask: u64) -> Result<u64, Error> {
+    body(i, fail_mask)
 }
 
 fn main() {
@@ -60,7 +60,8 @@ fn main() {
     compare_sync("count window", count_window, by_run(), NEVER);
     compare_sync("time window", time_window, by_rate(), NEVER);
     compare_keyed();
-    compare_new_keys();
+    compare_new_keys("a new key each call, table full", NEVER);
+    compare_new_keys("the same, and each call fails", ALWAYS);
     compare_tower();
 
     let states = ["plain", "count_window"].map(|name| breaker(name).state());
@@ -123,18 +124,18 @@ fn compare_keyed() {
     );
 }
 
-fn compare_new_keys() {
+fn compare_new_keys(case: &str, fail_mask: u64) {
     fn entry<T: Clone>(cache: &Cache<u64, T>, key: u64, make: impl FnOnce() -> T) -> T {
         let Ok(entry) = cache.get_or_insert_with(&key, || Ok::<_, Infallible>(make()));
         entry
     }
 
     let (failsafe, recloser) = (Cache::new(10_000), Cache::new(10_000));
-    let bare = |i| work(i, NEVER);
+    let bare = |i| work(i, fail_mask);
     let failsafe = |i| entry(&failsafe, i, || failsafe_in_a_row(3, HOUR)).call(|| bare(i));
     let recloser = |i| entry(&recloser, i, || Arc::new(recloser_over(100, HOUR))).call(|| bare(i));
     let others = [both_ways!(bare), both_ways!(failsafe), both_ways!(recloser)];
-    compare("a new key each call, table full", Subject::sync(per_number), others);
+    compare(case, Subject::sync(|i| per_number(i, fail_mask)), others);
 }
 
 fn compare_tower() {

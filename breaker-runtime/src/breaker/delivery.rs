@@ -73,10 +73,14 @@ impl Breaker {
     }
 
     fn deliver(&self, may_go_on: impl FnMut() -> bool) {
-        let is_of_a_key = matches!(self.origin, Origin::Shared(Owner::Group(_), _));
+        let group = match &self.origin {
+            Origin::Shared(Owner::Group(whole), _) => Some(&whole.listeners),
+            _ => None,
+        };
         self.engine.deliver(may_go_on, |change, sequence| {
-            let event = Event::new(self.shareable_name().clone(), is_of_a_key, change, sequence);
-            event.announce(&self.listeners, &self.engine.environment);
+            let event =
+                Event::new(self.shareable_name().clone(), group.is_some(), change, sequence);
+            event.announce(group.into_iter().chain([&self.listeners]), &self.engine.environment);
         });
     }
 }

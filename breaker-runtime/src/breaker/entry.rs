@@ -57,10 +57,11 @@ impl Entry {
         }
     }
 
-    pub(crate) fn breakers(&self) -> Vec<Handle> {
+    /// A key that is held cannot be evicted, so keep no more of them than you must.
+    pub(crate) fn for_each_breaker(&self, visit: &mut dyn FnMut(Handle)) {
         match self {
-            Self::Single(breaker) => vec![breaker.clone()],
-            Self::Group(group) => group.members().into_iter().map(Handle::from).collect(),
+            Self::Single(breaker) => visit(breaker.clone()),
+            Self::Group(group) => group.for_each(&mut |member| visit(member.into())),
         }
     }
 }
@@ -80,7 +81,9 @@ pub(crate) trait Group: Debug + Send + Sync {
     fn declared_config(&self) -> &Config;
     /// See [`Timeout::may_be_declared`](super::Timeout::may_be_declared).
     fn may_declare_timeout(&self) -> bool;
-    fn members(&self) -> Vec<Arc<Breaker>>;
+    fn for_each(&self, visit: &mut dyn FnMut(Arc<Breaker>));
+    /// The member whose name has this key in it, if there is one.
+    fn live(&self, key: &str) -> Option<Arc<Breaker>>;
     /// The totals of the members that are gone.
     fn retired(&self) -> Totals;
     /// How many members were dropped though they were in trouble, since this was last called.
@@ -113,4 +116,9 @@ impl Deref for GroupHandle {
             Self::Shared(group) => &**group,
         }
     }
+}
+
+/// The key in a name of the form `group[key]`.
+pub(crate) fn key_in<'a>(name: &'a str, group: &str) -> Option<&'a str> {
+    name.strip_prefix(group)?.strip_prefix('[')?.strip_suffix(']')
 }

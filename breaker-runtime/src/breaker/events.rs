@@ -55,10 +55,14 @@ impl Event {
         self.outage.as_ref().filter(|_| admits_calls)
     }
 
-    /// Tells the crate's own listeners, then the breaker's, then those to all breakers.
-    pub(super) fn announce(&self, own: &Listeners, environment: &Environment) {
+    /// Tells the crate's own listeners, then its group's and the breaker's, then those to all breakers.
+    pub(super) fn announce<'a>(
+        &self,
+        own: impl Iterator<Item = &'a Listeners>,
+        environment: &Environment,
+    ) {
         inventory::iter::<BuiltInListener>().for_each(|listener| catch_panic(|| listener.0(self)));
-        own.tell(self);
+        own.for_each(|listeners| listeners.tell(self));
         environment.sandbox_global().or(&TO_ALL_BREAKERS).tell(self);
     }
 }
@@ -133,7 +137,7 @@ impl Listeners {
         Self(Mutex::new(Vec::new()))
     }
 
-    pub(super) fn add(&self, listener: Listener) -> Subscription {
+    pub(crate) fn add(&self, listener: Listener) -> Subscription {
         let slot = Arc::new(ListenerSlot(Mutex::new(Some(listener))));
         let mut slots = unpoisoned(self.0.lock());
         slots.retain(|slot| unpoisoned(slot.0.lock()).is_some());

@@ -2,7 +2,6 @@
 
 use super::events::{Event, Listeners, Subscription};
 use super::name::{Name, Naming};
-use super::retired::RetiredTotals;
 use super::timeout::Timeout;
 use crate::config::{Config, Nanos, Rules};
 use crate::engine::{Access, Engine};
@@ -49,12 +48,13 @@ pub(super) enum Origin {
     Shared(Owner, Weak<Breaker>),
 }
 
-/// Who must hear of it when a shared breaker is dropped.
+/// What a shared breaker belongs to.
 pub(crate) enum Owner {
     /// It is from [`Breaker::new`]. The function takes it out of the registry.
     Registry(fn(&Breaker)),
-    /// It is one of a group, such as one key's breaker. The group keeps its totals.
-    Group(Arc<RetiredTotals>),
+    /// It is one of a group, such as one key's breaker. This breaker stands for the group, and its
+    /// listeners hear the members too.
+    Group(Arc<Breaker>),
     Nobody,
 }
 
@@ -222,10 +222,8 @@ impl Breaker {
 
 impl Drop for Breaker {
     fn drop(&mut self) {
-        match &self.origin {
-            Origin::Shared(Owner::Registry(unregister), _) => unregister(self),
-            Origin::Shared(Owner::Group(retired), _) => retired.add(self.take_totals()),
-            Origin::Declared(..) | Origin::Shared(Owner::Nobody, _) => {}
+        if let Origin::Shared(Owner::Registry(unregister), _) = &self.origin {
+            unregister(self);
         }
     }
 }

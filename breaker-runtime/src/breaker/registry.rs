@@ -1,6 +1,6 @@
 //! Every breaker in the process, by name.
 
-use super::entry::{Entry, Group, GroupHandle};
+use super::entry::{Entry, Group, GroupHandle, key_in};
 use super::handle::Handle;
 use super::instance::{Breaker, Owner};
 use super::name::Name;
@@ -89,9 +89,11 @@ impl Created {
 }
 
 /// Every breaker, sorted by name. That is each declared one, even before its first call, each live
-/// one from [`Breaker::new`], and one for each live key, named `name[key]`.
+/// one from [`Breaker::new`], and one for each live key, named `name[key]`. No key is evicted while
+/// you hold the list.
 pub fn all() -> Vec<Handle> {
-    let mut all: Vec<_> = unsorted().collect();
+    let mut all = Vec::new();
+    entries().iter().for_each(|entry| entry.for_each_breaker(&mut |it| all.push(it)));
     all.sort_by(|a, b| a.name().cmp(b.name()));
     all
 }
@@ -99,12 +101,11 @@ pub fn all() -> Vec<Handle> {
 /// The breaker of this name. It is `None` if there is none, and also if there are several:
 /// breakers of one name share no state, so picking one could steer the wrong dependency.
 pub fn find(name: &str) -> Option<Handle> {
-    let mut named = unsorted().filter(|breaker| breaker.name() == name);
+    let mut named = entries().into_iter().filter_map(|entry| match entry {
+        Entry::Single(breaker) => Some(breaker).filter(|it| it.name() == name),
+        Entry::Group(group) => group.live(key_in(name, group.name())?).map(Handle::from),
+    });
     named.next().filter(|_| named.next().is_none())
-}
-
-pub(crate) fn unsorted() -> impl Iterator<Item = Handle> {
-    entries().into_iter().flat_map(|entry| entry.breakers())
 }
 
 pub(crate) fn entries() -> Vec<Entry> {

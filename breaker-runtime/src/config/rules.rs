@@ -96,7 +96,7 @@ impl Config {
                 .then_some(min_calls.max(default_min_calls)),
             open_for: fixed_or_auto(Opt::open_for),
             probes: self.amount(Opt::probes),
-            successes: match self.has(Opt::open_for) {
+            successes: match self.has(Opt::open_for) && is_left_out(Opt::successes) {
                 true => Amount::Fixed(self.amount(Opt::successes)),
                 false => fixed_or_auto(Opt::successes),
             },

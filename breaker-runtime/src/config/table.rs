@@ -106,8 +106,8 @@ options! {
         /// How many probes may be in flight at once while half-open.
         probes(u32): Count = [1];
         /// How many probes must succeed for the breaker to close. If this is left out and `open_for`
-        /// is automatic, it asks for more after the breaker has closed too early.
-        successes(u32): Count = [1];
+        /// is automatic, it asks for more after the breaker has closed too early. `"auto"` says the same.
+        successes(impl Count): Count | or_auto = [1];
         /// How long a probe may hold its slot before the slot goes to the next caller. `"auto"`
         /// is as long as a wait. If `open_for` or `probes` is given and this is not, it is 60 s.
         probe_timeout(impl Span): Time | or_auto = [auto];

@@ -18,7 +18,7 @@ mod watchers;
 
 use crate::config::{Config, Rules};
 use crate::environment::Environment;
-use crate::machine::{FastPath, Force, Machine};
+use crate::machine::{FastPath, Force, Machine, Totals};
 use crate::sync::{Mutex, const_unless_loom, unpoisoned};
 use counters::{Counters, Folded};
 pub(crate) use delivery::Pending;
@@ -61,6 +61,11 @@ impl Core {
         let fast_path = || if has_fast_path { self.machine.fast_path() } else { FastPath::Ask };
         engine.gate.publish(self.machine.rules(), (!is_behind).then(fast_path));
     }
+}
+
+/// A machine that is no longer used, to be dropped outside any lock.
+pub(crate) struct Remains {
+    _core: Box<Core>,
 }
 
 /// Why a thread takes a step. Only a thread that makes calls gets counters of its own.
@@ -138,7 +143,17 @@ impl Engine {
         *unpoisoned(self.core.lock()) = Some(core);
     }
 
-    #[cold]
+    /// Takes the machine out of an engine that will have no more calls, and gives its totals.
+    pub(crate) fn retire(&self) -> (Totals, Option<Remains>) {
+        let mut core = unpoisoned(self.core.lock()).take();
+        let totals = core.as_mut().map(|core| {
+            self.counters.fold(&mut core.folded, &mut core.machine);
+            core.machine.totals
+        });
+        (totals.unwrap_or_default(), core.map(|_core| Remains { _core }))
+    }
+
+    #[inline(never)]
     fn start(&self, rules: Arc<Rules>) -> Box<Core> {
         let machine = Machine::new(rules, self.environment.now(), self.environment.seed());
         Box::new(Core {

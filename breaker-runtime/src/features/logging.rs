@@ -33,6 +33,7 @@ fn log(event: &Event) {
         (Reason::FleetJoined | Reason::LimitLifted | Reason::Reconfigured(_), _) => log!(info),
         (
             Reason::LimitedByLatency { .. }
+            | Reason::LimitReached { .. }
             | Reason::LimitedByErrors { .. }
             | Reason::LimitedByRelapse { .. }
             | Reason::LimitedByHangs { .. },

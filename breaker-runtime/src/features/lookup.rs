@@ -84,7 +84,8 @@ impl fmt::Display for BadName {
             Self::Ambiguous { name, sites } => {
                 let sites: Vec<_> = sites.iter().map(ToString::to_string).collect();
                 let (name, sites) = (Shown(name), sites.join(" and "));
-                write!(f, "several breakers are named {name}, at {sites}; give each its own name")
+                let at = if sites.is_empty() { "" } else { ", at " };
+                write!(f, "several breakers are named {name}{at}{sites}; give each its own name")
             }
         }
     }

@@ -57,6 +57,9 @@ impl Machine {
 
     pub(super) fn refuse(&mut self, arrival: Arrival, refusal: Refusal) -> Result<Ticket, Refusal> {
         self.note_priority(arrival);
+        if refusal.reason() == super::RejectedReason::MaxInFlight {
+            self.note_crowding();
+        }
         if self.lets_everyone_in() {
             self.totals.would_reject += 1;
             return Ok(self.ticket(self.stamp(Role::Extra).without(Stamp::HOLDS_SLOT)));

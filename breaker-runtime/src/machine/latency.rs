@@ -80,6 +80,7 @@ pub(super) struct Latency {
 struct Series {
     drops: u64,
     first_drop: Moment,
+    last_drop: Moment,
     /// Whether a call began after the first drop and was dropped too. Until then, they could all be
     /// one burst, such as an aborted fan-out.
     has_recurred: bool,
@@ -93,6 +94,11 @@ impl Latency {
         for (kept, slowest) in self.slowest.iter_mut().zip(latencies.slowest) {
             *kept = slowest.max(*kept);
         }
+    }
+
+    /// When a call was last dropped, if none has been answered since.
+    pub(super) fn last_unanswered(&self) -> Option<Moment> {
+        self.series.map(|series| series.last_drop)
     }
 
     pub(super) fn close_batch(&mut self) {
@@ -120,9 +126,13 @@ impl Latency {
         if waited < clearly_longer_than(self.usual().unwrap_or(0)).max(SHORTEST_IN_SERIES) {
             return Dropped::Early;
         }
-        let series =
-            self.series.get_or_insert(Series { drops: 0, first_drop: now, has_recurred: false });
-        series.drops += 1;
+        let series = self.series.get_or_insert(Series {
+            drops: 0,
+            first_drop: now,
+            last_drop: now,
+            has_recurred: false,
+        });
+        (series.drops, series.last_drop) = (series.drops + 1, now);
         series.has_recurred |= since >= series.first_drop;
         // While most callers are still waiting, the dependency may only be slow.
         if series.has_recurred && series.drops >= SERIES.max(in_flight) {

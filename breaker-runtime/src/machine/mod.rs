@@ -17,6 +17,7 @@
 
 mod admission;
 mod average;
+mod crowding;
 mod deferred;
 mod ending;
 mod failure;
@@ -53,6 +54,7 @@ mod verdict;
 mod waiting;
 
 use crate::config::{Nanos, Rules};
+use crowding::Crowding;
 use failure::FailureRecord;
 use latency::Latency;
 use limit::Limiter;
@@ -127,6 +129,7 @@ pub(crate) struct Machine {
     slots_held: u64,
     /// It exists only if `max_in_flight` is automatic.
     limiter: Option<Box<Limiter>>,
+    crowding: Option<Box<Crowding>>,
     reserve: Reserve,
     queue: Option<Box<Queue>>,
     budget: Option<Box<Budget>>,
@@ -166,6 +169,7 @@ impl Machine {
             in_flight: 0,
             slots_held: 0,
             limiter: None,
+            crowding: None,
             reserve: Reserve::default(),
             queue: None,
             budget: None,
@@ -198,6 +202,7 @@ impl Machine {
         }
         self.now = self.now.max(now);
         self.trip.advance(self.now);
+        self.end_crowding_if_over();
         match &self.phase {
             Phase::Open { until, .. } if self.now >= self.held_until().max(*until) => {
                 self.begin_period(Phase::HalfOpen(Probes::new(*until)), Reason::WaitOver);
@@ -234,6 +239,7 @@ impl Machine {
             retry_after: self.wait_left().map(Duration::from_nanos),
             force_ends_in: self.force_left(),
             force_so_far: self.force_so_far(),
+            crowding_so_far: self.crowding_so_far(),
             outage: self.outage(),
             last_failure: self.last_failure(),
             shadow: self.rules.shadow,
@@ -269,11 +275,13 @@ impl Machine {
         }
     }
 
-    /// If it is failing, open or recovering, the last moment that showed it, or the end of its wait.
+    /// If it is failing, hanging, open or recovering, the last moment that showed it, or the end of its wait.
     pub(crate) fn last_trouble(&self) -> Option<Moment> {
         match self.phase {
             Phase::RampingUp(_) => Some(self.now),
-            _ => self.last_probe_chance().or_else(|| self.trip.failing_at(&self.rules)),
+            _ => self
+                .last_probe_chance()
+                .or_else(|| self.trip.failing_at(&self.rules).max(self.latency.last_unanswered())),
         }
     }
 

@@ -94,6 +94,18 @@ pub enum Reason {
     },
     /// An automatic `max_in_flight` stopped limiting.
     LimitLifted,
+    /// A fixed `max_in_flight` refused a call, for the first time in ten seconds or more.
+    #[non_exhaustive]
+    LimitReached {
+        /// The limit.
+        limit: u64,
+    },
+    /// It has since refused none for ten seconds.
+    #[non_exhaustive]
+    LimitNoLongerReached {
+        /// The calls that it refused meanwhile.
+        refused: u64,
+    },
     /// `force_open` or `force_closed` was called, or one of their timed forms.
     Forced,
     /// The time of a force ran out.
@@ -197,6 +209,10 @@ impl fmt::Display for Reason {
             }
             Self::LimitedByHangs { limit } => {
                 write!(f, "limited to {limit} in flight; no call is coming back")
+            }
+            Self::LimitReached { limit } => write!(f, "refusing calls past {limit} in flight"),
+            Self::LimitNoLongerReached { refused } => {
+                write!(f, "under its limit again, after refusing {refused}")
             }
             Self::LimitLifted => f.write_str("the limit on calls in flight is lifted"),
             Self::Forced => f.write_str("forced by hand"),

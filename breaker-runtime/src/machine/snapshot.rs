@@ -34,6 +34,8 @@ macro_rules! totals {
             pub force_ends_in: Option<Duration>,
             /// How long a force has stood, and the calls that it has refused.
             pub(crate) force_so_far: Option<(Duration, u64)>,
+            /// The same for a spell of refusals at `max_in_flight`.
+            pub(crate) crowding_so_far: Option<(Duration, u64)>,
             /// The outage that it is in. Forcing it open neither begins nor ends one.
             pub outage: Option<Outage>,
             /// The last call that failed or was slow.
@@ -120,6 +122,13 @@ impl Totals {
 }
 
 impl Snapshot {
+    /// Adds one key to the snapshot of a keyed breaker, whose totals are being summed.
+    pub(crate) fn add_key(&mut self, key: &Self, totals: &mut Totals) {
+        *totals += key.totals();
+        (self.in_flight, self.waiting) =
+            (self.in_flight + key.in_flight, self.waiting + key.waiting);
+    }
+
     /// Whether it is half-open only because nobody calls it any more.
     pub(crate) fn is_idle(&self) -> bool {
         let is_old = |failure: &Failure| failure.age > Duration::from_secs(5 * 60);

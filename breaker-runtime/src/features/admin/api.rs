@@ -27,8 +27,8 @@ pub(super) fn routes<S: Clone + Send + Sync + 'static>(admin: Admin) -> Router<S
         router = router
             .route("/api/force-open", post(|query| force(query, Position::Open)))
             .route("/api/force-closed", post(|query| force(query, Position::Closed)))
-            .route("/api/reset", post(|query| steer(query, Order::Reset)))
-            .route("/api/probe-now", post(|query| steer(query, Order::ProbeNow)));
+            .route("/api/reset", post(reset))
+            .route("/api/probe-now", post(probe_now));
     }
     let uncached = middleware::map_response(async |mut response: Response| {
         response.headers_mut().insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
@@ -62,20 +62,23 @@ async fn list(admin: Shared, query: Parameters<Selection>) -> Result<Json<Listin
         let message = format!("`limit` must be at most {LARGEST_PAGE}");
         return Err(Problem(StatusCode::BAD_REQUEST, message));
     }
-    let matching = breaker::unsorted().filter(|breaker| filter.matches(breaker.name()));
-    let mut rows: Vec<_> = matching.map(|breaker| (breaker.state(), breaker)).collect();
-    rows.sort_unstable_by(|a, b| troubled_first(a).cmp(&troubled_first(b)));
-    let view = |(_, it): &(_, Handle)| BreakerView::of(&Reading::of_breaker(it), admin.access);
+    let (mut rows, entries) = (Vec::new(), breaker::entries());
+    let mut read =
+        |it: Handle| rows.extend(filter.matches(it.name()).then(|| Reading::of_breaker(&it)));
+    entries.iter().for_each(|entry| entry.for_each_breaker(&mut read));
+    let mut rows: Vec<_> = rows.iter().collect();
+    rows.sort_unstable_by_key(|it| (it.snapshot.state == State::Closed, &it.name));
     Ok(Json(Listing {
         read_only: admin.access == Access::ReadOnly,
         total: rows.len(),
-        states: count_states(rows.iter().map(|(state, _)| *state)),
-        breakers: rows.iter().skip(offset).take(limit).map(view).collect(),
+        states: count_states(rows.iter().map(|it| it.snapshot.state)),
+        breakers: rows
+            .iter()
+            .skip(offset)
+            .take(limit)
+            .map(|it| BreakerView::of(it, admin.access))
+            .collect(),
     }))
-}
-
-fn troubled_first((state, breaker): &(State, Handle)) -> (bool, &str) {
-    (*state == State::Closed, breaker.name())
 }
 
 async fn events(
@@ -93,7 +96,7 @@ struct Target {
 }
 
 async fn show(admin: Shared, query: Parameters<Target>) -> Result<Json<Details>, Problem> {
-    Ok(Json(Details::of(&Subject::find(&query?.name, NewKey::Refuse)?, admin.access).0))
+    Ok(Json(Details::of(&Subject::to_show(&query?.name, admin.access)?, admin.access).0))
 }
 
 /// A misspelt `for` must not turn a timed force into a standing one.
@@ -114,13 +117,28 @@ async fn force(query: Parameters<Forcing>, position: Position) -> Result<Json<De
 /// It goes by the rules of the other durations, which `timeout` stands for here.
 fn duration(text: &str) -> Result<Duration, Problem> {
     Opt::timeout.check_amount(Value::text(text)).map(Duration::from_nanos).map_err(|error| {
-        let sentence = error.sentence.replace("`timeout`", "`for`");
+        let sentence =
+            error.sentence.replace("`timeout = \"2s\"`", "`for=10m`").replace("`timeout`", "`for`");
         Problem(StatusCode::BAD_REQUEST, format!("{sentence}; it is {}", Shown(text)))
     })
 }
 
-async fn steer(query: Parameters<Target>, order: Order) -> Result<Json<Details>, Problem> {
-    act(&query?.name, order)
+async fn reset(query: Parameters<Target>) -> Result<Json<Details>, Problem> {
+    act(&query?.name, Order::Reset)
+}
+
+#[derive(Serialize)]
+struct Probed {
+    had_a_wait: bool,
+    #[serde(flatten)]
+    after: Details,
+}
+
+async fn probe_now(query: Parameters<Target>) -> Result<Json<Probed>, Problem> {
+    let name = &query?.name;
+    let (_, before) = Details::of(&Subject::find(name, NewKey::Create)?, Access::Control);
+    let had_a_wait = before.keys().chain([&before]).any(|it| it.snapshot.state == State::Open);
+    Ok(Json(Probed { had_a_wait, after: act(name, Order::ProbeNow)?.0 }))
 }
 
 fn act(name: &str, order: Order) -> Result<Json<Details>, Problem> {

@@ -2,7 +2,7 @@
 
 use crate::{Event, Subscription, subscribe, sync::unpoisoned};
 use std::cmp::Reverse;
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::{Arc, Mutex};
 use web_time::Instant;
 
@@ -19,7 +19,7 @@ pub(super) struct Record {
 
 /// Each name has room of its own, so no breaker's events push out another's.
 struct Logs {
-    by_name: HashMap<String, VecDeque<Record>>,
+    by_name: HashMap<Arc<str>, VecDeque<Record>>,
     most_names: usize,
     most_events: usize,
 }
@@ -54,6 +54,12 @@ struct Store {
     last_id: u64,
 }
 
+impl Store {
+    fn logs(&self) -> impl Iterator<Item = &HashMap<Arc<str>, VecDeque<Record>>> {
+        [&self.declared.by_name, &self.keys.by_name].into_iter()
+    }
+}
+
 pub(super) struct History {
     store: Arc<Mutex<Store>>,
     _listening: Subscription,
@@ -85,9 +91,13 @@ impl History {
         wants_name: impl Fn(&str) -> bool,
         wants_event: impl Fn(&Event) -> bool,
     ) -> Vec<Record> {
+        // Guarded calls take this lock to tell of their events, so names are matched outside it.
+        let names = |store: &Store| store.logs().flat_map(HashMap::keys).cloned().collect();
+        let mut names: HashSet<Arc<str>> = names(&*unpoisoned(self.store.lock()));
+        names.retain(|name| wants_name(name));
         let store = unpoisoned(self.store.lock());
-        let logs = store.declared.by_name.iter().chain(&store.keys.by_name);
-        let records = logs.filter(|(name, _)| wants_name(name)).flat_map(|(_, log)| log);
+        let records =
+            names.iter().flat_map(|name| store.logs().filter_map(|it| it.get(name))).flatten();
         let mut records: Vec<_> = records.filter(|record| wants_event(&record.event)).collect();
         if records.len() > LARGEST_ANSWER {
             records.select_nth_unstable_by_key(LARGEST_ANSWER, |record| Reverse(record.id));

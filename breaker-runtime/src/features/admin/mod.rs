@@ -11,10 +11,10 @@
 //! | Route | Gives |
 //! |---|---|
 //! | `GET /` | the page, which holds no data and asks for the token |
-//! | `GET /api/breakers?filter=&offset=&limit=` | up to 1,000 at a time (default 100), troubled ones first. A name must hold each word of `filter`, in any case |
+//! | `GET /api/breakers?filter=&offset=&limit=` | up to 1,000 at a time (default 100), troubled ones first. A name must hold each word of `filter`, in any case. That may have 200 bytes |
 //! | `GET /api/breaker?name=` | one breaker, with its options and where each came from. A keyed breaker's own name sums up its keys |
 //! | `GET /api/events?filter=` | the last 100 transitions since the router was made, newest first, without those of probing; at most 8 are of any one key |
-//! | `POST /api/force-open?name=`, `/api/force-closed`, `/api/reset`, `/api/probe-now` | the breaker afterwards. A force takes a time too, as in `&for=10m`. The name may also be a key that has not been seen, or a keyed breaker for all its keys |
+//! | `POST /api/force-open?name=`, `/api/force-closed`, `/api/reset`, `/api/probe-now` | the breaker afterwards, and for `probe-now` whether it `had_a_wait`. A force takes a time too, as in `&for=10m`. The name may also be a key that has not been seen, or a keyed breaker for all its keys |
 //!
 //! Every `/api` route needs `Authorization: Bearer <token>`. An unknown name is a 404, and one that
 //! several breakers have is a 409. Errors come as `{"error": "..."}`. A name is a query parameter
@@ -24,6 +24,7 @@ mod api;
 mod details;
 mod filter;
 mod history;
+mod losses;
 mod problem;
 mod reading;
 mod screen;
@@ -36,7 +37,9 @@ use axum::middleware::{self, Next};
 use axum::response::{Html, IntoResponse, Response};
 use axum::{Router, routing::get};
 use history::History;
+use losses::Losses;
 use problem::Problem;
+use std::hash::{BuildHasher, RandomState};
 use std::{error::Error, fmt, sync::Arc};
 use subtle::ConstantTimeEq;
 use web_time::Instant;
@@ -51,7 +54,10 @@ enum Access {
 struct Admin {
     access: Access,
     history: History,
+    losses: Losses,
     started: Instant,
+    /// It tells the page that another process is answering.
+    process: u32,
 }
 
 type Shared = axum::extract::State<Arc<Admin>>;
@@ -59,7 +65,14 @@ type Parameters<T> = Result<axum::extract::Query<T>, axum::extract::rejection::Q
 
 impl Admin {
     fn new(access: Access) -> Self {
-        Self { access, history: History::start(), started: Instant::now() }
+        let process = RandomState::new().hash_one(()) as u32;
+        Self {
+            access,
+            history: History::start(),
+            losses: Losses::default(),
+            started: Instant::now(),
+            process,
+        }
     }
 }
 

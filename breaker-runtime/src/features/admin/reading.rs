@@ -2,30 +2,35 @@
 
 use crate::breaker::{Breaker, Entry};
 use crate::machine::{Snapshot, State};
-use std::cmp::Reverse;
+use std::{cmp::Reverse, time::Duration};
 
 pub(super) struct Reading {
     pub(super) name: String,
     /// For a keyed breaker, it has the totals of all the keys, and any force on all of them.
     pub(super) snapshot: Snapshot,
+    /// Refusals a second, if it has been read for long enough to know.
+    pub(super) refused_lately: Option<f64>,
     /// For a keyed breaker, its live keys.
     pub(super) keys: Option<Vec<Reading>>,
 }
 
 impl Reading {
     pub(super) fn of_breaker(breaker: &Breaker) -> Self {
-        Self { name: breaker.name().into(), snapshot: breaker.snapshot(), keys: None }
+        Self {
+            name: breaker.name().into(),
+            snapshot: breaker.snapshot(),
+            refused_lately: None,
+            keys: None,
+        }
     }
 
     pub(super) fn of(entry: &Entry) -> Self {
         let mut reading = Self::of_breaker(&entry.whole());
         if let Entry::Group(group) = entry {
-            let mut totals = group.retired();
-            let keys: Vec<_> = group.members().iter().map(|it| Self::of_breaker(it)).collect();
-            keys.iter().for_each(|key| totals += key.snapshot.totals());
+            let (mut totals, mut keys) = (group.retired(), Vec::new());
+            group.for_each(&mut |member| keys.push(Self::of_breaker(&member)));
+            keys.iter().for_each(|key| reading.snapshot.add_key(&key.snapshot, &mut totals));
             reading.snapshot.set_totals(totals);
-            reading.snapshot.in_flight = keys.iter().map(|key| key.snapshot.in_flight).sum();
-            reading.snapshot.waiting = keys.iter().map(|key| key.snapshot.waiting).sum();
             reading.keys = Some(keys);
         }
         reading
@@ -37,10 +42,14 @@ impl Reading {
     }
 
     fn has_trouble_of_its_own(&self) -> bool {
-        let Snapshot { state, in_flight, in_flight_limit, .. } = self.snapshot;
-        let is_at_its_limit =
-            self.keys.is_none() && in_flight_limit.is_some_and(|it| in_flight >= it);
-        state != State::Closed || is_at_its_limit
+        self.snapshot.state != State::Closed || self.snapshot.crowding_so_far.is_some()
+    }
+
+    /// How long its outage, its force or its spell at the limit has lasted, and the calls that it has refused.
+    pub(super) fn trouble_so_far(&self) -> Option<(Duration, u64)> {
+        let Snapshot { outage, force_so_far, crowding_so_far, .. } = &self.snapshot;
+        let outage = outage.as_ref().map(|it| (it.duration, it.rejected + it.would_reject));
+        outage.or(*force_so_far).or(*crowding_so_far)
     }
 
     pub(super) fn keys(&self) -> impl Iterator<Item = &Self> {
@@ -52,18 +61,19 @@ impl Reading {
         (Reverse(self.severity()), self.name.clone())
     }
 
-    /// A real outage is worse than a shadow or an idle one, and after that the calls refused decide.
+    /// A real outage is worse than a shadow or an idle one, and after that the calls being refused now decide.
     /// A keyed breaker goes by its worst key, so that thousands of quiet hosts do not add up to more
     /// than one busy dependency.
-    fn severity(&self) -> (bool, bool, u64) {
-        let Snapshot { state, shadow, outage, force_so_far, .. } = &self.snapshot;
+    fn severity(&self) -> (bool, bool, [u64; 2]) {
+        let Snapshot { state, shadow, .. } = &self.snapshot;
         let is_troubled = self.has_trouble_of_its_own();
         let can_refuse = *state == State::ForcedOpen || !(*shadow || *state == State::ForcedClosed);
-        let in_outage = outage.as_ref().map(|it| it.rejected + it.would_reject);
-        let refused = in_outage.or(force_so_far.map(|(_, refused)| refused));
-        // The limit has no beginning to count from.
-        let refused = refused.unwrap_or(if is_troubled { self.snapshot.rejected } else { 0 });
-        let own = (is_troubled && can_refuse && !self.snapshot.is_idle(), is_troubled, refused);
+        let (time, refused) = self.trouble_so_far().unwrap_or_default();
+        // One that has only just opened has lost at least the call that opened it.
+        let mean = (refused + u64::from(is_troubled)) as f64 / time.as_secs_f64().max(1.0);
+        let per_hour =
+            [self.refused_lately.unwrap_or(mean), mean].map(|rate| (3600.0 * rate) as u64);
+        let own = (is_troubled && can_refuse && !self.snapshot.is_idle(), is_troubled, per_hour);
         self.keys().map(Self::severity).fold(own, Ord::max)
     }
 }

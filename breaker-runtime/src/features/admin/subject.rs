@@ -1,6 +1,7 @@
 //! What a name in a request stands for.
 
-use crate::breaker::{self, Entry, GroupHandle, Handle};
+use super::Access;
+use crate::breaker::{self, Entry, GroupHandle, Handle, key_in};
 use crate::features::lookup::{self, BadName};
 use crate::machine::Order;
 
@@ -16,7 +17,31 @@ pub(super) enum NewKey {
     Create,
 }
 
+/// Every entry, with a name that tells it from any others of its own.
+pub(super) fn numbered_entries() -> Vec<(String, Entry)> {
+    let mut entries = breaker::entries();
+    entries.sort_by_cached_key(|it| (it.name().to_owned(), it.site(), it.whole().address()));
+    let number = |twins: &[Entry]| {
+        let name = |(place, it): (usize, &Entry)| match twins.len() {
+            1 => (it.name().to_owned(), it.clone()),
+            all => (format!("{} ({} of {all})", it.name(), place + 1), it.clone()),
+        };
+        twins.iter().enumerate().map(name).collect::<Vec<_>>()
+    };
+    entries.chunk_by(|a, b| a.name() == b.name()).flat_map(number).collect()
+}
+
 impl Subject {
+    /// Finds one to look at. Paths in the source are only for those who gave the token.
+    pub(super) fn to_show(name: &str, access: Access) -> Result<Self, BadName> {
+        Self::find(name, NewKey::Refuse).map_err(|bad| match bad {
+            BadName::Ambiguous { name, .. } if access == Access::ReadOnly => {
+                BadName::Ambiguous { name, sites: Vec::new() }
+            }
+            bad => bad,
+        })
+    }
+
     pub(super) fn find(name: &str, new_key: NewKey) -> Result<Self, BadName> {
         let entries = breaker::entries();
         let unknown = match lookup::only(name, &entries) {
@@ -30,7 +55,7 @@ impl Subject {
             return Err(unknown);
         };
         // A long key is shown cut short, so a live one is found by its name and not by its text.
-        let live = group.members().into_iter().find(|member| member.name() == name);
+        let live = key_in(name, group.name()).and_then(|key| group.live(key));
         let key = key_in(name, group.name())
             .filter(|key| new_key == NewKey::Create && !is_cut_short(key));
         let member = live.or_else(|| key.map(|key| group.member(key))).ok_or(unknown)?;
@@ -49,9 +74,4 @@ impl Subject {
 fn is_cut_short(key: &str) -> bool {
     key.rsplit_once('…')
         .is_some_and(|(_, end)| end.len() == 16 && u64::from_str_radix(end, 16).is_ok())
-}
-
-/// The key in a name of the form `group[key]`.
-pub(super) fn key_in<'a>(name: &'a str, group: &str) -> Option<&'a str> {
-    name.strip_prefix(group)?.strip_prefix('[')?.strip_suffix(']')
 }

@@ -29,6 +29,7 @@ pub(super) struct BreakerView {
     troubled: bool,
     shadow: bool,
     outage: Option<OutageView>,
+    at_limit: Option<AtLimitView>,
     last_failure: Option<FailureView>,
     consecutive_failures: u64,
     retry_after_ms: Option<u128>,
@@ -51,6 +52,12 @@ pub(super) struct BreakerView {
 }
 
 #[derive(Serialize)]
+struct AtLimitView {
+    duration_ms: u128,
+    refused: u64,
+}
+
+#[derive(Serialize)]
 struct KeysView {
     total: usize,
     troubled: usize,
@@ -68,6 +75,9 @@ impl BreakerView {
             troubled: reading.is_troubled(),
             shadow: snapshot.shadow,
             outage: snapshot.outage.as_ref().map(|it| OutageView::of(it, access)),
+            at_limit: snapshot
+                .crowding_so_far
+                .map(|(time, refused)| AtLimitView { duration_ms: millis(time), refused }),
             last_failure: snapshot.last_failure.as_ref().map(|it| FailureView::of(it, access)),
             consecutive_failures: snapshot.consecutive_failures,
             retry_after_ms: snapshot.retry_after.map(millis),

@@ -75,7 +75,7 @@ pub(super) async fn exchange(
     checks_rights: bool,
 ) -> RedisResult<Answer> {
     static HASH: Lazy<String> = Lazy::new(|| Script::new(SCRIPT).get_hash().into());
-    let prefix = key_prefix(&sender.namespace, link.is_cluster());
+    let prefix = key_prefix(&sender.namespace, link.needs_one_slot());
     let call = |command, script: &str| {
         const OF_THE_FLEET: [&str; 4] = ["fleet", "instances", "changes", "scratch"];
         const OF_A_BREAKER: [&str; 6] = ["order", "timed", "members", "record", "voters", "queue"];
@@ -96,7 +96,7 @@ pub(super) async fn exchange(
             checks_rights,
         ));
         for report in reports {
-            call.arg(&report.name).arg(report.command.map_or("", word)).arg(&numbers(report));
+            call.arg(&report.name).arg(fields(report));
         }
         call
     };
@@ -111,23 +111,25 @@ pub(super) async fn exchange(
     Ok(Answer { born, last_change, changed, views: views.into_iter().map(view).collect() })
 }
 
-/// They are in the order in which `exchange.lua` reads them. A span that is missing is -1.
-fn numbers(report: &Report) -> [i64; 11] {
+/// A span that is missing is -1.
+fn fields(report: &Report) -> String {
     let millis = |span: Option<Nanos>| span.map_or(-1, |it| it.div_ceil(MILLI).cast_signed());
-    let Status { now, vote, .. } = report.status;
-    [
-        report.is_new_order.into(),
-        report.order_version.cast_signed(),
-        millis(report.command.and_then(|it| it.lasts)),
-        report.status.is_member.into(),
-        report.status.is_busy.into(),
-        report.status.is_new_vote.into(),
-        millis(vote.map(|attempt| now.since(attempt.started))),
-        millis(vote.map(|attempt| attempt.cycle)),
-        report.status.failed_probes.into(),
-        millis(report.status.succeeded_after.map(|moment| now.since(moment))),
-        report.status.had_good_probe.into(),
-    ]
+    let (status, Status { now, vote, .. }) = (&report.status, report.status);
+    let numbers = [
+        ("is_new_order", report.is_new_order.into()),
+        ("order_version", report.order_version.cast_signed()),
+        ("lasts", millis(report.command.and_then(|it| it.lasts))),
+        ("is_member", status.is_member.into()),
+        ("is_busy", status.is_busy.into()),
+        ("is_new_vote", status.is_new_vote.into()),
+        ("attempt_age", millis(vote.map(|attempt| now.since(attempt.started)))),
+        ("cycle", millis(vote.map(|attempt| attempt.cycle))),
+        ("failed_probes", status.failed_probes.into()),
+        ("success_age", millis(status.succeeded_after.map(|moment| now.since(moment)))),
+        ("had_good_probe", status.had_good_probe.into()),
+    ];
+    let numbers = numbers.map(|(name, number)| format!(" {name}={number}"));
+    format!("command={}{}", report.command.map_or("", word), numbers.concat())
 }
 
 type Reply = (u64, String, i64, u64, Option<(u64, bool, u64, u64, u32, Option<(u64, u64, u64)>)>);

@@ -2,6 +2,7 @@
 
 use super::FleetErrorKind::{Config, Redis};
 use super::{FleetError, names};
+use redis::IntoConnectionInfo;
 use redis::aio::MultiplexedConnection;
 use redis::sentinel::{Sentinel, SentinelNodeConnectionInfo};
 use redis::{AsyncConnectionConfig, Client, Cmd, ConnectionAddr, ConnectionInfo, FromRedisValue};
@@ -21,6 +22,8 @@ pub(super) struct Server {
 
 pub(super) enum Link {
     Single(MultiplexedConnection),
+    /// A cluster behind one endpoint, as Redis Enterprise and Azure have it.
+    Proxied(MultiplexedConnection),
     Cluster(cluster_async::ClusterConnection),
 }
 
@@ -29,9 +32,13 @@ impl Link {
         matches!(self, Self::Cluster(_))
     }
 
+    pub(super) fn needs_one_slot(&self) -> bool {
+        !matches!(self, Self::Single(_))
+    }
+
     pub(super) async fn query<T: FromRedisValue>(&mut self, command: &Cmd) -> RedisResult<T> {
         match self {
-            Self::Single(connection) => {
+            Self::Single(connection) | Self::Proxied(connection) => {
                 within(EXCHANGE_TIMEOUT, command.query_async(connection)).await
             }
             Self::Cluster(connection) => {
@@ -101,8 +108,8 @@ impl Server {
     async fn link(&self, client: &Client) -> RedisResult<Link> {
         let untimed =
             AsyncConnectionConfig::new().set_connection_timeout(None).set_response_timeout(None);
-        let mut link =
-            Link::Single(client.get_multiplexed_async_connection_with_config(&untimed).await?);
+        let connection = client.get_multiplexed_async_connection_with_config(&untimed).await?;
+        let mut link = Link::Single(connection.clone());
         // A cluster refuses keys of two slots, and a server that wants a password names that only in
         // answer to a command as short as this.
         let prefix = names::key_prefix(&self.namespace, false);
@@ -110,6 +117,10 @@ impl Server {
         trial.arg(("return 0", 2, format!("{prefix}0"), format!("{prefix}1")));
         match link.query::<()>(&trial).await {
             Err(error) if error.code() == Some("CROSSSLOT") => {
+                let slots = link.query::<()>(redis::cmd("CLUSTER").arg("SLOTS")).await;
+                if slots.is_err_and(|error| error.code() == Some("ERR")) {
+                    return Ok(Link::Proxied(connection));
+                }
                 let cluster = ClusterClient::builder([client.get_connection_info().clone()])
                     .connection_timeout(EXCHANGE_TIMEOUT / 2)
                     .response_timeout(EXCHANGE_TIMEOUT)
@@ -129,7 +140,7 @@ impl Server {
                 "WRONGPASS: the password or the user name is wrong".into()
             }
             Some("NOAUTH") => "it needs a password; give it as in `redis://:password@host`".into(),
-            Some("NOPERM") if error.to_string().contains("key") => {
+            Some("NOPERM") if error.to_string().contains(" to access ") => {
                 let [plain, tagged] =
                     [false, true].map(|it| names::key_prefix(&self.namespace, it));
                 format!(
@@ -159,7 +170,12 @@ fn open(url: &str, whose: &str) -> Result<Client, FleetError> {
     if ["rediss", "valkeys"].contains(&scheme.as_str()) {
         prepare_tls()?;
     }
-    Client::open(url).map_err(|_| {
+    // twemproxy drops a connection that gives its library's name.
+    let nameless = |info: ConnectionInfo| {
+        let settings = info.redis_settings().clone().set_skip_set_lib_name();
+        Client::open(info.set_redis_settings(settings))
+    };
+    url.into_connection_info().and_then(nameless).map_err(|_| {
         Config.because(format!("{whose} URL is not of the form `redis://:password@host:6379/0`"))
     })
 }

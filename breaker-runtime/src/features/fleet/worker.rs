@@ -17,8 +17,9 @@ use tokio::time::{sleep, timeout};
 const TICK: Duration = Duration::from_millis(500);
 /// The shortest, so that a burst of news takes few exchanges.
 const REST: Duration = Duration::from_millis(5);
-/// Redis does nothing else during an exchange, so further reports wait for the next.
-const MOST_REPORTS: usize = 1000;
+/// Redis does nothing else during an exchange, so further reports wait for the next. Each has eight
+/// arguments, and ElastiCache Serverless takes 3,999 in a request.
+const MOST_REPORTS: usize = 400;
 /// While Redis is slow, an exchange takes fewer, so that the fleet cannot overload it. This is the
 /// least, and the step by which the number grows again.
 const FEWEST_REPORTS: usize = 50;

@@ -1,97 +1,130 @@
-//! Which keys go when the table is full.
+//! Which key goes when the table is full.
 //!
-//! A healthy key goes first. A troubled one goes only when more than `max_keys` are troubled, so a
-//! new key may take the table one past that size.
+//! Healthy keys go first, in the order in which they came, and one that has been used again gets another turn.
+//! Troubled keys have room for `max_keys` of their own. Past that it is the newcomer that goes, or keys that are
+//! called in turn would each push out the next. If it comes back, it takes the place of one that has not been
+//! called in the meantime.
 //!
-//! A hit only writes a tick on its own key, and never touches the queue. So the queue is ordered by
-//! ranks that may be out of date, and a key's rank is checked again before it is evicted.
+//! A hit only writes a tick on its own key. So a key's worth is looked at only when its turn comes.
 
 use super::member::{Member, Worth};
-use std::cmp::Reverse;
-use std::collections::{BinaryHeap, VecDeque};
+use std::collections::VecDeque;
 use std::sync::atomic::Ordering::Relaxed;
 
-/// A key's worth and its last use. The lowest is evicted first.
-type Rank = (Worth, u64);
+/// How many troubled keys one search looks at.
+const SAMPLE: usize = 8;
+/// They are searched for one that has recovered at one new key in this many.
+const ARRIVALS_FOR_A_SEARCH: usize = 32;
+/// How many of the newcomers that had to go are remembered.
+const GHOSTS: usize = 4096;
+
+/// A key, and its last use when it took its place.
+type Place = (Box<str>, u64);
 
 #[derive(Debug, Default)]
-pub(super) struct Queue {
-    order: BinaryHeap<Reverse<(Rank, Box<str>)>>,
-    /// The keys that were held when they were last looked at.
-    held: VecDeque<Box<str>>,
-    arrivals_since_sort: usize,
+pub(super) struct Queues {
+    healthy: VecDeque<Place>,
+    troubled: VecDeque<Place>,
+    held: VecDeque<Place>,
+    /// The hash and the last use of troubled keys for which there was no room, each where its hash says.
+    ghosts: Vec<(u64, u64)>,
+    arrivals: usize,
 }
 
-/// The table, as the queue sees it.
-pub(super) struct View<F> {
+/// The table, as the queues see it.
+pub(super) struct View<F, H> {
     pub(super) member: F,
+    pub(super) hash: H,
     pub(super) max_keys: usize,
     pub(super) are_all_forced: bool,
-    pub(super) now: u64,
 }
 
-impl<'a, F: Fn(&str) -> &'a Member> View<F> {
-    /// The tick is capped, so that keys in constant use cannot keep a search going.
-    fn rank(&self, key: &str) -> Rank {
-        let member = (self.member)(key);
-        (member.worth(self.are_all_forced), member.last_used.load(Relaxed).min(self.now))
-    }
-}
-
-impl Queue {
+impl Queues {
     pub(super) fn len(&self) -> usize {
-        self.order.len() + self.held.len()
+        self.healthy.len() + self.troubled.len() + self.held.len()
     }
 
     pub(super) fn push(&mut self, key: &str, tick: u64) {
-        self.arrivals_since_sort += 1;
-        self.file((Worth::Healthy, tick), key.into());
+        self.arrivals += 1;
+        self.healthy.push_back((key.into(), tick));
     }
 
     /// Takes out a key to make room for one more, if one should go, and says what it was worth.
     pub(super) fn evict<'a>(
         &mut self,
-        table: &View<impl Fn(&str) -> &'a Member>,
+        table: &View<impl Fn(&str) -> &'a Member, impl Fn(&str) -> u64>,
     ) -> Option<(Box<str>, Worth)> {
         if self.len() < table.max_keys {
             return None;
         }
+        let worth = |key: &str| (table.member)(key).worth(table.are_all_forced);
+        let last_used = |key: &str| (table.member)(key).last_used.load(Relaxed);
+        let may_leave =
+            |key: &str, worth| (table.member)(key).try_leave(worth, table.are_all_forced);
+
         // Each new key adds at most one to these, so looking at two keeps their number down.
         for _ in 0..self.held.len().min(2) {
-            let key = self.held.pop_front()?;
-            self.file(table.rank(&key), key);
+            let place = self.held.pop_front()?;
+            if worth(&place.0) == Worth::Held {
+                self.held.push_back(place)
+            } else {
+                self.healthy.push_front(place)
+            }
         }
-        loop {
-            // A key that has recovered lies deep in the heap until a sort finds it. Sorts are spread
-            // out, and closer together when only troubled keys seem to be left.
-            let is_all_trouble = self.order.peek()?.0.0.0 == Worth::Troubled;
-            if self.arrivals_since_sort > self.len() / if is_all_trouble { 16 } else { 1 } {
-                self.sort(table);
+        if self.troubled.len() <= SAMPLE || self.arrivals.is_multiple_of(ARRIVALS_FOR_A_SEARCH) {
+            for _ in 0..self.troubled.len().min(SAMPLE) {
+                let (key, _) = self.troubled.pop_front()?;
+                let (has_recovered, used) = (worth(&key) == Worth::Healthy, last_used(&key));
+                if has_recovered {
+                    self.healthy.push_front((key, used))
+                } else {
+                    self.troubled.push_back((key, used))
+                }
             }
-            let Reverse((queued, key)) = self.order.pop()?;
-            let rank @ (worth, _) = table.rank(&key);
-            if rank <= queued && worth == Worth::Troubled && self.order.len() < table.max_keys {
-                self.file(rank, key);
-                return None;
-            }
-            if rank <= queued && (table.member)(&key).try_leave(worth, table.are_all_forced) {
-                return Some((key, worth));
-            }
-            self.file(rank, key);
         }
+        // Keys in constant use must not keep the search going, so each gets one more turn at most.
+        let mut turns = 0..self.healthy.len();
+        while let Some((key, seen)) = self.healthy.pop_front() {
+            let used = last_used(&key);
+            match worth(&key) {
+                Worth::Healthy if used > seen && turns.next().is_some() => {
+                    self.healthy.push_back((key, used))
+                }
+                Worth::Healthy if may_leave(&key, Worth::Healthy) => {
+                    return Some((key, Worth::Healthy));
+                }
+                Worth::Troubled if self.troubled.len() < table.max_keys => {
+                    self.troubled.push_back((key, used))
+                }
+                Worth::Troubled => {
+                    let loser = self.contest((key, used), &table.hash, last_used);
+                    if may_leave(&loser.0, Worth::Troubled) {
+                        return Some((loser.0, Worth::Troubled));
+                    }
+                    self.held.push_back(loser);
+                }
+                _ => self.held.push_back((key, used)),
+            }
+        }
+        None
     }
 
-    fn file(&mut self, rank: Rank, key: Box<str>) {
-        match rank {
-            (Worth::Held, _) => self.held.push_back(key),
-            _ => self.order.push(Reverse((rank, key))),
+    /// Gives the newcomer, or the troubled key whose place it has taken.
+    fn contest(
+        &mut self,
+        newcomer: Place,
+        hash: impl Fn(&str) -> u64,
+        last_used: impl Fn(&str) -> u64,
+    ) -> Place {
+        self.ghosts.resize(GHOSTS, (0, 0));
+        let hash = hash(&newcomer.0);
+        let ghost = std::mem::replace(&mut self.ghosts[hash as usize % GHOSTS], (hash, newcomer.1));
+        for _ in 0..if ghost.0 == hash { SAMPLE.min(self.troubled.len()) } else { 0 } {
+            self.troubled.rotate_left(1);
+            if let Some(idle) = self.troubled.back_mut().filter(|it| last_used(&it.0) < ghost.1) {
+                return std::mem::replace(idle, newcomer);
+            }
         }
-    }
-
-    fn sort<'a>(&mut self, table: &View<impl Fn(&str) -> &'a Member>) {
-        let ordered = self.order.drain().map(|Reverse((_, key))| key);
-        let keys: Vec<_> = ordered.chain(self.held.drain(..)).collect();
-        keys.into_iter().for_each(|key| self.file(table.rank(&key), key));
-        self.arrivals_since_sort = 0;
+        newcomer
     }
 }

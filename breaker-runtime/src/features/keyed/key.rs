@@ -2,15 +2,16 @@
 
 use arrayvec::ArrayString;
 use once_cell::sync::Lazy;
+use sha1_smol::Sha1;
 use std::fmt::{self, Display, Write};
-use std::hash::{BuildHasher, Hash, Hasher, RandomState};
+use std::hash::{BuildHasher, Hash, RandomState};
 use std::{borrow::Borrow, ops::Deref};
 
 /// Text longer than this many bytes is kept as its beginning and a digest of the whole.
 const LONGEST_TEXT: usize = 100;
 
-/// Digests are salted, so that nobody can prepare two keys that collide, or test a guess at a secret.
-static DIGEST: Lazy<RandomState> = Lazy::new(RandomState::new);
+/// A secret's digest is salted, so that nobody can test a guess at it.
+static SALT: Lazy<RandomState> = Lazy::new(RandomState::new);
 
 /// A key that must not be shown, such as a token. Its text is a digest of the value, which is the
 /// same for as long as the process runs.
@@ -30,7 +31,7 @@ pub struct SecretKey<K>(pub K);
 
 impl<K: Hash> Display for SecretKey<K> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "secret-{:016x}", DIGEST.hash_one(&self.0))
+        write!(f, "secret-{:016x}", SALT.hash_one(&self.0))
     }
 }
 
@@ -67,25 +68,27 @@ impl Key {
 
     #[cold]
     fn read_long(&mut self, key: &dyn Display) {
-        struct Sink<'a, H>(&'a mut Key, H, bool);
+        // This digest is the same in every process, and nobody can make up a key that has another's.
+        struct Sink<'a>(&'a mut Key, Sha1, bool);
 
-        impl<H: Hasher> Write for Sink<'_, H> {
+        impl Write for Sink<'_> {
             fn write_str(&mut self, piece: &str) -> fmt::Result {
                 let Self(Key(text), hasher, has_room) = self;
                 let mut push =
                     |c: char| text.len() + c.len_utf8() <= LONGEST_TEXT && text.try_push(c).is_ok();
                 *has_room = *has_room && piece.chars().all(&mut push);
-                hasher.write(piece.as_bytes());
+                hasher.update(piece.as_bytes());
                 Ok(())
             }
         }
 
         self.0.clear();
-        let mut sink = Sink(self, DIGEST.build_hasher(), true);
+        let mut sink = Sink(self, Sha1::new(), true);
         // A `Display` that fails has still written the text that it is known by.
         _ = write!(sink, "{key}");
-        let digest = sink.1.finish();
-        _ = write!(self.0, "…{digest:016x}");
+        let digest = sink.1.digest().bytes();
+        _ = write!(self.0, "…");
+        digest[..8].iter().for_each(|byte| _ = write!(self.0, "{byte:02x}"));
     }
 }
 

@@ -6,10 +6,12 @@ pub(super) mod macro_support;
 mod member;
 mod table;
 
-use crate::breaker::{self, Breaker, Group, Name, Naming, Owner, Site, Tuning};
+use crate::breaker::{
+    self, Breaker, Event, Group, Name, Naming, Owner, Site, Subscription, Tuning,
+};
 use crate::config::{Config, ConfigError, Opt, Value};
 use crate::environment::{Environment, SandboxCopy};
-use crate::machine::{Order, Position, Totals};
+use crate::machine::{Order, Position, Snapshot, Totals};
 use key::Key;
 pub use key::SecretKey;
 use once_cell::sync::OnceCell;
@@ -159,6 +161,28 @@ impl KeyedBreaker {
         self.order(Order::Reset);
     }
 
+    /// [`Breaker::probe_now`] for every key.
+    pub fn probe_now(&self) {
+        self.order(Order::ProbeNow);
+    }
+
+    /// The sum of its keys' totals, those that are gone included, and of their calls in flight and waiting. The
+    /// state is that of any force on all of them.
+    pub fn snapshot(&self) -> Snapshot {
+        self.with_table(Table::snapshot)
+    }
+
+    /// The keys that have opened or been forced and have not closed since, in order. The time that this takes
+    /// grows only with their number.
+    pub fn troubled_keys(&self) -> Vec<(String, Snapshot)> {
+        self.with_table(Table::troubled_keys)
+    }
+
+    /// [`Breaker::subscribe`] for every key, present and future, and for what concerns them all.
+    pub fn subscribe(&self, listener: impl Fn(&Event) + Send + Sync + 'static) -> Subscription {
+        self.whole().subscribe(listener)
+    }
+
     fn shareable_name(&self) -> &Name {
         self.name.get_or_init(|| Name::of_static(self.naming.expect("it has no name yet")))
     }
@@ -207,8 +231,12 @@ impl Group for KeyedBreaker {
         self.may_declare_timeout
     }
 
-    fn members(&self) -> Vec<Arc<Breaker>> {
-        self.with_table(Table::members)
+    fn for_each(&self, visit: &mut dyn FnMut(Arc<Breaker>)) {
+        self.with_table(|table| table.for_each(visit));
+    }
+
+    fn live(&self, key: &str) -> Option<Arc<Breaker>> {
+        self.with_table(|table| table.live(key))
     }
 
     fn retired(&self) -> Totals {

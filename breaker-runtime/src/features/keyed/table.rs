@@ -1,18 +1,18 @@
 //! The live keys of one keyed breaker.
 
-use super::eviction::{Queue, View};
+use super::eviction::{Queues, View};
 use super::key::Key;
 use super::member::{Member, Worth};
-use crate::breaker::{Listeners, Name, Owner, RetiredTotals, Tuning};
+use crate::breaker::{Listeners, Name, Owner, Tuning};
 use crate::config::{Nanos, Rules, SECOND};
-use crate::engine::Access;
-use crate::machine::{Machine, Moment, Order, Source, Totals};
-use crate::{Breaker, Reason, sync::unpoisoned};
+use crate::engine::{Access, Remains};
+use crate::machine::{Machine, Moment, Order, Snapshot, Source, State, Totals};
+use crate::{Breaker, Event, Reason, sync::unpoisoned};
 use foldhash::quality::RandomState;
-use papaya::Guard;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 
 /// Overflows come in floods, so at most one is announced in this time.
 const OVERFLOW_NEWS_EVERY: Nanos = 60 * SECOND;
@@ -25,7 +25,8 @@ pub(super) struct Table {
     tick: AtomicU64,
     writes: Mutex<WriteState>,
     max_keys: usize,
-    retired: Arc<RetiredTotals>,
+    /// The keys whose last event left them in another state than closed.
+    not_closed: Arc<Mutex<BTreeSet<String>>>,
     /// It stands for all the keys, and takes no calls. It holds their options and any force on all
     /// of them, and announces what concerns them all.
     pub(super) whole: Arc<Breaker>,
@@ -33,19 +34,35 @@ pub(super) struct Table {
 
 #[derive(Default)]
 struct WriteState {
-    queue: Queue,
+    queue: Queues,
     /// The options and the timeout of the keys that have their own.
     rules: HashMap<Key, (Arc<Rules>, Option<Nanos>)>,
     /// How many troubled keys were evicted.
     overflows: u64,
+    /// The totals of the keys that are gone, so that a sum over the keys never falls.
+    retired: Totals,
+    hasher: RandomState,
     next_overflow_news: Option<Moment>,
 }
 
 impl Table {
     pub(super) fn new(whole: Arc<Breaker>, max_keys: usize) -> Self {
         let (index, writes) = (papaya::HashMap::default(), Mutex::default());
-        let (tick, retired) = Default::default();
-        Self { index, tick, writes, max_keys, retired, whole }
+        let (tick, not_closed): (_, Arc<Mutex<BTreeSet<_>>>) = Default::default();
+        let (keys, start) = (Arc::clone(&not_closed), whole.name().len() + 1);
+        let listener = move |event: &Event| {
+            if event.is_of_a_key && (event.from == State::Closed) != (event.to == State::Closed) {
+                let (key, mut keys) =
+                    (&event.name()[start..event.name().len() - 1], unpoisoned(keys.lock()));
+                _ = if event.to == State::Closed {
+                    keys.remove(key)
+                } else {
+                    keys.insert(key.to_owned())
+                };
+            }
+        };
+        whole.listeners.add(Arc::new(listener)).detach();
+        Self { index, tick, writes, max_keys, not_closed, whole }
     }
 
     /// Every `key` here is the text of a [`Key`].
@@ -65,8 +82,41 @@ impl Table {
         member.hold().inspect(|_| self.touch(member))
     }
 
-    pub(super) fn members(&self) -> Vec<Arc<Breaker>> {
-        self.index.pin().values().filter_map(Member::hold).collect()
+    /// A key that is held cannot be evicted, so this holds one at a time.
+    pub(super) fn for_each(&self, visit: &mut dyn FnMut(Arc<Breaker>)) {
+        let keys: Vec<_> =
+            self.index.pin().values().map(|it| Arc::downgrade(&it.breaker)).collect();
+        keys.iter()
+            .filter_map(Weak::upgrade)
+            .filter_map(|it| self.live(self.key_of(&it)))
+            .for_each(visit);
+    }
+
+    fn key_of<'a>(&self, member: &'a Breaker) -> &'a str {
+        &member.name()[self.whole.name().len() + 1..member.name().len() - 1]
+    }
+
+    /// The key's breaker, if it has one. This is no use of it.
+    pub(super) fn live(&self, key: &str) -> Option<Arc<Breaker>> {
+        self.index.pin().get(key)?.hold()
+    }
+
+    pub(super) fn snapshot(&self) -> Snapshot {
+        // In this order a key that is evicted meanwhile is missed once, and not counted twice.
+        let (mut all, mut totals) = (self.whole.snapshot(), self.retired());
+        self.for_each(&mut |member| all.add_key(&member.snapshot(), &mut totals));
+        all.set_totals(totals);
+        all
+    }
+
+    pub(super) fn troubled_keys(&self) -> Vec<(String, Snapshot)> {
+        let keys = unpoisoned(self.not_closed.lock()).clone();
+        let read = |key: String| Some((self.live(&key)?.snapshot(), key));
+        keys.into_iter()
+            .filter_map(read)
+            .filter(|it| it.0.state != State::Closed)
+            .map(|(it, key)| (key, it))
+            .collect()
     }
 
     pub(super) fn take_overflows(&self) -> u64 {
@@ -75,13 +125,13 @@ impl Table {
 
     /// The totals of evicted keys.
     pub(super) fn retired(&self) -> Totals {
-        self.retired.get()
+        unpoisoned(self.writes.lock()).retired
     }
 
     /// The totals of all its keys.
     pub(super) fn take_totals(&self) -> Totals {
         let mut totals = self.retired();
-        self.members().iter().for_each(|member| totals += member.take_totals());
+        self.for_each(&mut |member| totals += member.take_totals());
         totals
     }
 
@@ -119,7 +169,7 @@ impl Table {
     /// Lets listeners hear of what has changed. No lock may be held.
     pub(super) fn announce(&self) {
         self.whole.state();
-        self.members().iter().for_each(|member| _ = member.state());
+        self.for_each(&mut |member| _ = member.state());
     }
 
     #[inline]
@@ -139,30 +189,35 @@ impl Table {
         self.tick.fetch_add(2, Relaxed) + 1
     }
 
-    #[cold]
+    #[inline(never)]
     fn insert(&self, key: &str) -> Arc<Breaker> {
-        let name = Name::Shared(Arc::new([self.whole.name(), "[", key, "]"].concat()));
-        // This announces the end of a timed force on all keys, which the step under the lock cannot.
-        self.whole.state();
-        // Evicted keys are freed later, on any thread and under any lock. Their listeners are user
-        // code, so those are kept here, to be dropped once this lock is released.
-        let mut listeners = Vec::new();
+        let (whole, name) = (&self.whole, [self.whole.name(), "[", key, "]"].concat());
+        // This announces the end of a timed force on all keys, which nothing under the lock can.
+        if whole.engine.peek(|it| it.force().is_some()).unwrap_or(true) {
+            whole.state();
+        }
+        // As much as can be is made before the lock is taken, and dropped after it is released.
+        let (owner, environment) =
+            (Owner::Group(Arc::clone(whole)), whole.engine.environment.for_another_breaker());
+        let fresh = Breaker::named(
+            Name::Shared(Arc::new(name)),
+            whole.site,
+            owner,
+            whole.engine.config.clone(),
+            environment,
+        );
+        let mut remains = Vec::new();
         let mut writes = unpoisoned(self.writes.lock());
-        let (guard, overflows_before) = (self.index.guard(), writes.overflows);
-        let breaker = match self.index.get(key, &guard) {
-            // Another thread missed the same key, and took the lock first.
-            Some(member) => Arc::clone(&member.breaker),
-            None => self.register(key, name, &mut writes, &mut listeners),
-        };
+        let overflows_before = writes.overflows;
+        // Another thread may have missed the same key, and taken the lock first.
+        let breaker =
+            self.live(key).unwrap_or_else(|| self.register(key, fresh, &mut writes, &mut remains));
         let has_news =
             writes.overflows > overflows_before && self.is_overflow_news_due(&mut writes);
         drop(writes);
-        // This keeps each thread from hoarding evicted keys.
-        guard.flush();
-        drop(guard);
         if has_news {
             let reason = Reason::KeysOverflowed { max_keys: self.max_keys as u64 };
-            self.whole.step(Access::Control, |machine| machine.notify(reason));
+            whole.step(Access::Control, |machine| machine.notify(reason));
         }
         breaker
     }
@@ -176,40 +231,37 @@ impl Table {
         is_due
     }
 
+    /// The index frees an evicted key later, on any thread and under any lock. So its listeners, which are user
+    /// code, and the bulk of its memory go to `remains` now.
     fn register(
         &self,
         key: &str,
-        name: Name,
+        breaker: Arc<Breaker>,
         writes: &mut WriteState,
-        evicted_listeners: &mut Vec<Listeners>,
+        remains: &mut Vec<(Listeners, Option<Remains>)>,
     ) -> Arc<Breaker> {
         let (shared, force) = self
             .whole
             .engine
             .peek(|it| (Arc::clone(it.rules()), it.force()))
-            .expect("it has just had a step");
+            .expect("it has had a step");
         let shared = (shared, self.whole.timeout.replacement());
         let (rules, timeout) = writes.rules.get(key).cloned().unwrap_or(shared);
-        let (owner, environment) = (
-            Owner::Group(Arc::clone(&self.retired)),
-            self.whole.engine.environment.for_another_breaker(),
-        );
-        let breaker =
-            Breaker::named(name, self.whole.site, owner, rules.config.clone(), environment);
         breaker.engine.start_with(rules, force);
         breaker.timeout.replace(timeout);
 
         let (index, now) = (self.index.pin(), self.next_tick());
         let member = |key: &str| index.get(key).expect("every queued key is in the index");
-        let are_all_forced = force.is_some();
-        let view = View { member, max_keys: self.max_keys, are_all_forced, now };
+        let hash = |key: &str| writes.hasher.hash_one(key);
+        let view = View { member, hash, max_keys: self.max_keys, are_all_forced: force.is_some() };
         let is_growing = writes.queue.len() < self.max_keys;
         while let Some((evicted, worth)) = writes.queue.evict(&view) {
+            let gone = &index.remove(&*evicted).expect("every queued key is in the index").breaker;
+            let (totals, machine) = gone.engine.retire();
+            writes.retired += totals;
             writes.overflows += u64::from(worth == Worth::Troubled);
-            // The breaker itself is freed later, and the sum must not dip until then.
-            self.retired.add(member(&evicted).breaker.take_totals());
-            evicted_listeners.push(member(&evicted).breaker.listeners.take());
-            index.remove(&*evicted);
+            remains.push((gone.listeners.take(), machine));
+            unpoisoned(self.not_closed.lock()).remove(&*evicted);
         }
         writes.queue.push(key, now);
         if is_growing && writes.queue.len().is_power_of_two() {

@@ -8,7 +8,7 @@ use super::{Series, named};
 use crate::breaker::{Breaker, Name, OnRetire};
 use crate::{machine::Totals, sync::unpoisoned};
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Mutex, Weak};
 
 /// Past this many series whose breakers are gone, those are forgotten.
 const MOST_GONE: usize = 10_000;
@@ -81,7 +81,7 @@ pub(super) fn settle(
 
 impl Account {
     fn update(&mut self, series: &Series) -> Update<Totals> {
-        if let Some(member) = series.member.as_ref().map(Arc::downgrade)
+        if let Some(member) = series.member.clone()
             && !member.ptr_eq(&self.member)
         {
             (self.carried, self.member) = (self.published, member);

@@ -66,7 +66,7 @@ struct Series {
     /// Their totals, and those of evicted keys.
     totals: Totals,
     /// If it is one key's, the breaker that the key has now.
-    member: Option<Arc<Breaker>>,
+    member: Option<std::sync::Weak<Breaker>>,
 }
 
 fn publish_all(keys: Keys) {
@@ -98,15 +98,15 @@ fn collect(entries: &[Entry], keys: Keys) -> BTreeMap<Vec<Label>, Series> {
                 let series = all_series.entry(labels).or_default();
                 // In this order a key evicted meanwhile is missed once, and not counted twice.
                 series.totals += keyed.retired();
-                keyed.members().iter().for_each(|member| series.add(member));
+                keyed.for_each(&mut |member| series.add(&member));
             }
             (Entry::Group(keyed), Keys::Labelled) => {
-                for member in keyed.members() {
+                keyed.for_each(&mut |member| {
                     let key = ("key", key_of(&member, &**keyed).to_owned());
                     let series = all_series.entry([&labels[..], &[key]].concat()).or_default();
                     series.add(&member);
-                    series.member = Some(member);
-                }
+                    series.member = Some(Arc::downgrade(&member));
+                });
             }
         }
     }

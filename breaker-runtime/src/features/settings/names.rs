@@ -4,16 +4,16 @@ use super::SettingsError;
 use super::SettingsErrorKind::AmbiguousBreaker;
 use crate::breaker::Entry;
 use crate::features::lookup::{BadName, Shown, split_key};
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 /// What a section applies to.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Target {
     Default,
     /// The breakers of this name.
     Named(String),
-    /// Breakers that do not exist yet, whose name is this one when both are [`loose`].
-    Later(String),
+    /// Any breaker whose name [`fits`] the second of these. The first is that one made [`loose`].
+    Optional(String, String),
 }
 
 /// A name without its case and punctuation, which the name of a variable cannot keep. Numbers stay
@@ -29,7 +29,24 @@ pub(super) fn loose(name: &str) -> String {
     loose
 }
 
+/// Whether an optional section, in lower case, is for this name. It may be meant for a breaker that does not
+/// exist yet, so only case is ignored, and `_` stands for any punctuation.
+pub(super) fn fits(section: &str, name: &str) -> bool {
+    let name = name.to_lowercase();
+    let mut pieces = section.split('_');
+    let rest = name.strip_prefix(pieces.next().unwrap_or_default());
+    let after = |rest: &'_ str, piece: &str| {
+        let word = rest.trim_start_matches(|it: char| !it.is_alphanumeric());
+        (word.len() < rest.len() && word.starts_with(piece)).then(|| word.len() - piece.len())
+    };
+    section == name
+        || rest.and_then(|rest| {
+            pieces.try_fold(rest, |rest, piece| Some(&rest[rest.len() - after(rest, piece)?..]))
+        }) == Some("")
+}
+
 pub(super) struct Names<'a> {
+    keyed: HashSet<String>,
     by_loose_name: HashMap<String, BTreeSet<&'a str>>,
 }
 
@@ -39,10 +56,11 @@ impl<'a> Names<'a> {
         for name in entries.iter().map(Entry::name) {
             by_loose_name.entry(loose(name)).or_default().insert(name);
         }
-        Self { by_loose_name }
+        let keyed = entries.iter().filter(|it| matches!(it, Entry::Group(_)));
+        Self { keyed: keyed.map(|it| loose(it.name())).collect(), by_loose_name }
     }
 
-    /// The target of a section, and the key if its name is of the form `name[key]`.
+    /// The target of a section, and the key if its name is of the form `name[key]` or `name.keys.key`.
     pub(super) fn resolve<'n>(
         &self,
         name: &'n str,
@@ -50,9 +68,11 @@ impl<'a> Names<'a> {
     ) -> Result<(Target, Option<&'n str>), SettingsError> {
         let (name, key) = match split_key(name) {
             Some((name_alone, key)) if !self.has(name) => (name_alone, Some(key)),
-            _ => (name, None),
+            _ => self.split_at_keys(name).map_or((name, None), |(name, key)| (name, Some(key))),
         };
-        let alike: Vec<_> = self.alike(name).collect();
+        let lower = name.to_lowercase();
+        let alike: Vec<_> =
+            self.alike(name).filter(|it| !is_optional || fits(&lower, it)).collect();
         let target = match alike[..] {
             _ if self.has(name) => Target::Named(name.into()),
             _ if name.eq_ignore_ascii_case("default") && key.is_none() => match self.has("default")
@@ -60,8 +80,8 @@ impl<'a> Names<'a> {
                 true => Target::Named("default".into()),
                 false => Target::Default,
             },
+            [] | [_] if is_optional => Target::Optional(loose(name), lower),
             [only] => Target::Named(only.into()),
-            [] if is_optional => Target::Later(loose(name)),
             [] => {
                 let all = self.by_loose_name.values().flatten().copied();
                 return Err(BadName::unknown(name, all).into());
@@ -74,6 +94,14 @@ impl<'a> Names<'a> {
             }
         };
         Ok((target, key))
+    }
+
+    /// The two parts of `name.keys.key`. That spelling is for libraries that read brackets as an index.
+    fn split_at_keys<'n>(&self, name: &'n str) -> Option<(&'n str, &'n str)> {
+        const KEYS: &str = ".keys.";
+        let at =
+            name.to_ascii_lowercase().find(KEYS).filter(|_| self.alike(name).next().is_none())?;
+        self.keyed.contains(&loose(&name[..at])).then(|| (&name[..at], &name[at + KEYS.len()..]))
     }
 
     fn has(&self, name: &str) -> bool {

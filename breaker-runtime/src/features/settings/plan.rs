@@ -1,20 +1,29 @@
 //! Settings with their names resolved, and what they make of each breaker's options.
 
 use super::SettingsErrorKind::{BadValue, Duplicate, UnknownBreaker, UnknownOption};
-use super::names::{Names, Target, loose};
+use super::names::{Names, Target, fits, loose};
 use super::section::{Section, sections};
 use super::{Settings, SettingsError};
 use crate::breaker::{Entry, Tuning};
 use crate::config::{Config, Nanos, Opt};
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 #[derive(Default)]
-pub(super) struct Plan(HashMap<Target, Overrides>);
+pub(super) struct Plan(BTreeMap<Target, Overrides>);
 
 #[derive(Default)]
 struct Overrides {
     whole: Option<Section>,
     keys: BTreeMap<String, Section>,
+}
+
+impl Overrides {
+    fn section(&mut self, key: Option<&str>) -> &mut Section {
+        match key {
+            Some(key) => self.keys.entry(key.into()).or_default(),
+            None => self.whole.get_or_insert_default(),
+        }
+    }
 }
 
 /// The options for one breaker, and for those of its keys that have their own.
@@ -27,7 +36,7 @@ impl Plan {
     pub(super) fn new(settings: &Settings, entries: &[Entry]) -> Result<Self, SettingsError> {
         let (names, mut seen, mut plan) = (Names::of(entries), HashSet::new(), Self::default());
         for (name, written) in &settings.0.0 {
-            for (name, section) in sections(name, written)? {
+            for (name, section) in sections(name, written, 1)? {
                 let (target, key) = names.resolve(&name, section.is_optional)?;
                 let added = match seen.insert(name.clone()) {
                     true => plan.add(target, key, &section),
@@ -49,11 +58,7 @@ impl Plan {
             return Err(UnknownOption.because("`timeout` has no default; give it by name"));
         }
         let is_named = matches!(target, Target::Named(_));
-        let overrides = self.0.entry(target).or_default();
-        let merged = match key {
-            Some(key) => overrides.keys.entry(key.into()).or_default(),
-            None => overrides.whole.get_or_insert_default(),
-        };
+        let merged = self.0.entry(target).or_default().section(key);
         merged.merge(section)?;
         merged.timeout.map_or(Ok(()), |timeout| merged.options.check_timeout(timeout))?;
         // A section for a live breaker is checked together with that breaker's options.
@@ -62,18 +67,30 @@ impl Plan {
 
     /// Whether a section is about the whole of this breaker.
     pub(super) fn names(&self, name: &str) -> bool {
-        self.overrides(name).is_some_and(|it| it.whole.is_some())
+        self.overrides(name).any(|it| it.whole.is_some())
     }
 
     /// Whether any section has a say in this breaker.
     pub(super) fn concerns(&self, name: &str) -> bool {
-        self.overrides(name).is_some() || self.0.contains_key(&Target::Default)
+        self.overrides(name).next().is_some() || self.0.contains_key(&Target::Default)
     }
 
     /// Lays the breaker's sections over `base`, and fills in the defaults.
     pub(super) fn tunings(&self, entry: &Entry, base: Config) -> Result<Tunings, SettingsError> {
-        let none = Overrides::default();
-        let Overrides { whole, keys } = self.overrides(entry.name()).unwrap_or(&none);
+        let mut merged = Overrides::default();
+        for Overrides { whole, keys } in self.overrides(entry.name()) {
+            let sections = whole
+                .iter()
+                .map(|it| (None, it))
+                .chain(keys.iter().map(|(key, it)| (Some(&**key), it)));
+            for (key, section) in sections {
+                merged
+                    .section(key)
+                    .merge(section)
+                    .map_err(|error| error.in_breaker(entry.name()))?;
+            }
+        }
+        let Overrides { whole, keys } = merged;
         if !keys.is_empty() && matches!(entry, Entry::Single(_)) {
             return Err(UnknownBreaker.because("it has no keys").in_breaker(entry.name()));
         }
@@ -112,7 +129,17 @@ impl Plan {
         Tuning { config: config.filled_from(&defaults), timeout }
     }
 
-    fn overrides(&self, name: &str) -> Option<&Overrides> {
-        self.0.get(&Target::Named(name.into())).or_else(|| self.0.get(&Target::Later(loose(name))))
+    /// Those that name it, and the optional ones that fit it.
+    fn overrides<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Overrides> {
+        let loose = loose(name);
+        let alike = self.0.range(Target::Optional(loose.clone(), String::new())..).map_while(
+            move |(target, overrides)| match target {
+                Target::Optional(it, section) if *it == loose => {
+                    Some(fits(section, name).then_some(overrides))
+                }
+                _ => None,
+            },
+        );
+        self.0.get(&Target::Named(name.into())).into_iter().chain(alike.flatten())
     }
 }

@@ -8,6 +8,8 @@ use crate::features::lookup::{Shown, nearest};
 use serde::de::{Deserialize, Deserializer, Error};
 
 const OPTIONAL: &str = "optional";
+const LONGEST_NAME: usize = 500;
+const DEEPEST: usize = 16;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Section {
@@ -24,12 +26,18 @@ pub(super) struct Section {
 pub(super) fn sections(
     name: &str,
     written: &Pairs<Written>,
+    depth: usize,
 ) -> Result<Vec<(String, Section)>, SettingsError> {
+    // Each table inside has a copy of this name.
+    if name.len() > LONGEST_NAME || depth > DEEPEST {
+        let limits = format!("a name may have {LONGEST_NAME} bytes, and lie {DEEPEST} tables deep");
+        return Err(BadValue.because(limits).in_breaker(name));
+    }
     let (mut all, mut own) = (Vec::new(), Vec::new());
     for pair in &written.0 {
         match pair {
             (word, Written::Table(inner)) if option(word).is_err() || !inner.0.is_empty() => {
-                all.extend(sections(&format!("{name}.{word}"), inner)?);
+                all.extend(sections(&format!("{name}.{word}"), inner, depth + 1)?);
             }
             _ => own.push(pair),
         }

@@ -18,7 +18,7 @@ function showDetails({ breaker, list, history, at_ms, read_only }) {
   $("#learning").hidden = !!breaker.keys;
   $("#status").classList.toggle("above-keys", !!breaker.keys);
   setFacts($("#status"), statusOf(breaker));
-  if (breaker.keys) showRows("Its keys", 10, list, list.rows);
+  if (breaker.keys) showRows("Its keys", showsMore ? 100 : 10, list, list.rows);
   showChart(at_ms, breaker);
   setFacts($("#options"), breaker.options.map(({ name, value, from }) => [name, value, ORIGINS[from]]));
   setFacts($("#learned"), learnedBy(breaker));
@@ -34,7 +34,8 @@ function statusOf(breaker) {
     ["Forced", forceText(breaker), `since ${clockTime(breaker.forced_for_ms)}`],
     ["Keys", keys && (keyStates.join(", ") || "none yet")],
     ["Worst key", keys?.worst?.name, keys?.worst && joined(sinceText(keys.worst), whyText(keys.worst))],
-    ["Outage", !keys && (outage ? `for ${span(Math.max(outage.duration_ms, 1000))}` : "none"), outage && `since ${clockTime(outage.duration_ms)}`],
+    ["Outage", !keys && (outage ? lasted(outage) : "none"), outage && `since ${clockTime(outage.duration_ms)}`],
+    ["At its limit", breaker.at_limit && joined(lasted(breaker.at_limit), limitRefusals(breaker)), limitText(breaker)],
     ["Opened by", outage?.reason, failureText(outage?.cause)],
     ["Last failure", failureText(failure), failure && `${span(Math.max(failure.age_ms, 1000))} ago`],
     ["Calls", outage && refusals(outage, shadow), outage && `${count(outage.probes_failed, "probe")} failed`],
@@ -48,7 +49,7 @@ function learnedBy(it) {
   return [
     ["Usual errors", it.usual_error_rate === null ? unknown : percent(it.usual_error_rate)],
     ["Usual latency", it.usual_latency_ms === null ? unknown : span(it.usual_latency_ms)],
-    ["Excess failures", it.opening_bar !== null && number(it.excess_failures), `it opens at ${it.opening_bar}`],
+    ["Excess failures", it.opening_bar !== null && number(it.excess_failures), `it opens at ${it.opening_bar}, if the usual successes have gone`],
     ["Failures in a row", number(it.consecutive_failures)],
     ["Failure rate", it.failure_rate !== null && percent(it.failure_rate), `of the last ${count(it.calls_in_window, "call")}`],
     ["Slow rate", it.slow_rate !== null && percent(it.slow_rate)],

@@ -28,7 +28,7 @@ function setBadge(badge, [text, tone]) {
 /** Gives `list` one child for each item, in order, without moving those that it has already. */
 function setChildren(list, template, items, keyOf, fill) {
   const keys = items.map(keyOf);
-  [...list.children].filter((it) => !keys.includes(it.key) && !isSelected(it)).forEach((it) => it.remove());
+  for (const child of [...list.children]) if (!keys.includes(child.key) && !isSelected(child)) child.remove();
   let next = list.firstElementChild;
   items.forEach((item, i) => {
     let child = [...list.children].find((it) => it.key === keys[i]);

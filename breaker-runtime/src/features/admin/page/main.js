@@ -8,6 +8,7 @@ let shown = null;
 let askedAt = performance.now();
 let trouble = null;
 let latestRefresh = 0;
+let lastProcess = null;
 
 const parameter = (name) => new URLSearchParams(location.search).get(name);
 
@@ -21,17 +22,34 @@ async function refresh() {
   const asked = performance.now();
   const name = parameter("name");
   const keep = [...worstPlaces.namesToKeep(), ...rowPlaces.namesToKeep()];
-  const parameters = [["filter", $("#filter").value], ...keep.map((it) => ["keep", it])];
+  const parameters = [["filter", $("#filter").value], ...keep.map((it) => ["keep", it]), ...(showsMore ? [["more", ""]] : [])];
   const answer = await request("GET", "screen", name === null ? parameters : [["name", name], ...parameters]).catch((error) => error);
   if (mine !== latestRefresh) return;
   trouble = answer instanceof Error ? answer : null;
   if (!trouble) [shown, askedAt] = [answer, asked];
+  if (!trouble) noteProcess(answer);
   render();
+}
+
+/** A new process counts from zero again, and knows nothing of what was done to the last. */
+function noteProcess({ process, at_ms }) {
+  if (process !== (lastProcess ?? process)) {
+    forgetHistory();
+    showResult(`The process restarted at ${clockTime(at_ms)}. Its forces and its history went with it.`, "warning");
+  }
+  lastProcess = process;
+}
+
+function forgetHistory() {
+  samples = [];
+  for (const list of document.querySelectorAll("ol, .facts")) list.replaceChildren();
 }
 
 function render() {
   const needsToken = trouble?.status === 401;
+  const wasAsking = !$("#login").hidden;
   $("#login").hidden = !needsToken;
+  if (needsToken && !wasAsking) $("#token").focus();
   setText($("#login-problem"), sessionStorage.breakerToken ? "That token is wrong." : "");
   Object.assign($("#problem"), { hidden: !trouble || needsToken || !!shown, textContent: `Nothing to show: ${trouble?.message}.` });
   $("main").hidden = !shown || needsToken;
@@ -43,7 +61,10 @@ function render() {
   $("#listing").hidden = !!breaker && !breaker.keys;
   $("#key-events").hidden = !breaker?.keys;
   (breaker ? showDetails : showOverview)(shown);
+  if (wasAsking) focusTheView();
 }
+
+const focusTheView = () => $(shown?.breaker ? "#name" : "#home").focus();
 
 function showFreshness() {
   const age = performance.now() - askedAt;
@@ -57,13 +78,13 @@ function showFreshness() {
 /** Nothing of the last view stays, so no control can act on a breaker that is no longer meant. */
 async function openView() {
   takeTokenFromLink();
-  [shown, samples, askedAt] = [null, [], performance.now()];
+  [shown, showsMore, askedAt] = [null, false, performance.now()];
   $("dialog").close();
   $("main").hidden = true;
   $("#filter").value = parameter("filter") ?? "";
   worstPlaces.clear();
   rowPlaces.clear();
-  document.querySelectorAll("ol, .facts").forEach((list) => list.replaceChildren());
+  forgetHistory();
   await refresh();
 }
 
@@ -74,7 +95,7 @@ document.addEventListener("click", async (event) => {
   history.pushState(null, "", link.href);
   await openView();
   scrollTo(0, 0);
-  $(shown?.breaker ? "#name" : "#home").focus();
+  focusTheView();
 });
 // The second click of a double one would land on whatever the first has brought up.
 function ignoreRepeat(event) {
@@ -90,6 +111,10 @@ document.addEventListener("visibilitychange", () => document.hidden || refresh()
 $("#filter").oninput = () => {
   history.replaceState(null, "", linkTo(parameter("name")));
   rowPlaces.clear();
+  refresh();
+};
+$("#show-more").onclick = () => {
+  showsMore = true;
   refresh();
 };
 $("#login").onsubmit = (event) => {

@@ -2,6 +2,7 @@
 
 const worstPlaces = new Places($("#worst"), 3);
 const rowPlaces = new Places($("#rows"), 0);
+let showsMore = false;
 
 function showOverview({ list, history }) {
   const { total, troubled, worst, rows, kept } = list;
@@ -21,6 +22,7 @@ function showRows(title, capacity, { matching, total, kept }, rows) {
   rowPlaces.capacity = capacity;
   rowPlaces.show(rows, kept);
   const more = matching - rowPlaces.rows.length;
-  const none = total ? "No name has all those words." : "There are none yet.";
+  $("#show-more").hidden = more <= 0 || capacity === 100;
+  const none = total ? "Nothing has all those words." : "There are none yet.";
   setText($("#more"), !matching ? none : more > 0 ? `${number(more)} more. These are the worst; the filter finds any.` : "");
 }

@@ -25,7 +25,8 @@ class Places {
   /** The rows to ask for by name, since they may no longer be wanted. A URL has room for a few. */
   namesToKeep() {
     const stalestFirst = this.rows.filter((row) => !row.isGone).sort((a, b) => a.filledAt - b.filledAt);
-    return (this.kept = stalestFirst.slice(0, 10).map((row) => row.breakerName));
+    this.kept = stalestFirst.slice(0, 10).map((row) => row.breakerName);
+    return this.kept;
   }
 
   clear() {

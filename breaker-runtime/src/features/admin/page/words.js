@@ -36,6 +36,12 @@ function clockTime(millisecondsAgo) {
 
 const failureText = (failure) => failure && FAILURES[failure.kind] + (failure.text ? `: ${failure.text}` : "");
 
+/** The error's own words, where there are any. A row has little room. */
+const causeText = (failure) => failure && (failure.text || FAILURES[failure.kind]);
+const lasted = ({ duration_ms }) => `for ${span(Math.max(duration_ms, 1000))}`;
+const limitText = ({ in_flight_limit: limit }) => (limit === null ? "More calls came than there was room for" : `More than ${count(limit, "call")} came at once`);
+const limitRefusals = ({ at_limit, shadow }) => `${number(at_limit.refused)} ${shadow ? "would have been " : ""}refused`;
+
 const refusals = ({ rejected, would_reject }, shadow) =>
   joined((rejected || !(shadow || would_reject)) && `${number(rejected)} refused`, (shadow || would_reject) && `${number(would_reject)} would have been refused`);
 
@@ -43,7 +49,7 @@ const refusals = ({ rejected, would_reject }, shadow) =>
 function badgeOf({ state, shadow, troubled, keys }) {
   if (shadow && ["open", "half_open"].includes(state)) return ["shadow: open", "note"];
   if (state !== "closed" || !troubled) return STATES[state];
-  return keys ? [count(keys.troubled, "key"), shadow ? "note" : "warning"] : ["at its limit", "warning"];
+  return keys ? [count(keys.troubled, "key"), shadow ? "note" : "warning"] : ["at its limit", shadow ? "note" : "warning"];
 }
 
 function forceText({ state, force_ends_in_ms: left }) {
@@ -52,21 +58,22 @@ function forceText({ state, force_ends_in_ms: left }) {
 
 /** Since when, in a few words. */
 function sinceText(breaker) {
-  const { outage, keys, shadow } = breaker;
+  const { outage, at_limit, keys, shadow } = breaker;
   if (keys?.troubled && !forceText(breaker)) return `${number(keys.troubled)} of ${count(keys.total, "key")} in trouble`;
-  if (outage) return joined(`for ${span(Math.max(outage.duration_ms, 1000))}`, refusals(outage, shadow));
+  if (outage) return joined(lasted(outage), refusals(outage, shadow));
   if (forceText(breaker)) return `since ${clockTime(breaker.forced_for_ms)}`;
+  if (at_limit) return joined(lasted(at_limit), limitRefusals(breaker));
   const calls = breaker.successes + breaker.failures + breaker.ignored + breaker.cancelled + breaker.rejected;
-  return joined(keys && count(keys.total, "key"), count(calls, "call"), shadow && "shadow");
+  return joined(keys && count(keys.total, "key"), count(calls, "call"), breaker.waiting && `${number(breaker.waiting)} waiting`, shadow && "shadow");
 }
 
 /** Why, in one line. */
 function whyText(breaker) {
   const { outage, keys, last_failure: failure } = breaker;
   if (forceText(breaker)) return `Forced ${forceText(breaker)}`;
-  if (keys?.worst) return joined(`Worst: ${keys.worst.name}`, sinceText(keys.worst), whyText(keys.worst));
-  if (outage) return joined(outage.reason, outage.cause && failureText(failure));
-  if (breaker.state === "closed" && breaker.troubled) return `${count(breaker.in_flight, "call")} in flight`;
+  if (keys?.worst) return joined(causeText(keys.worst.last_failure), `worst: ${keys.worst.name}`, sinceText(keys.worst));
+  if (outage) return joined(outage.cause && causeText(failure), outage.reason.split(", where")[0]);
+  if (breaker.at_limit) return limitText(breaker);
   if (failure) return `Last failure ${span(Math.max(failure.age_ms, 1000))} ago: ${failureText(failure)}`;
   return `${count(breaker.failures, "failure")} so far`;
 }

@@ -5,16 +5,12 @@ local COUNTING_TIME = 1500 -- after a silence, every live instance has reported 
 
 -- These are in the order in which `protocol.rs` sends them.
 local KEY_NAMES = { 'order', 'timed', 'members', 'record', 'voters', 'queue' }
-local NUMBER_NAMES = {
-  'is_new_order', 'order_version', 'lasts', 'is_member', 'is_busy', 'is_new_vote',
-  'attempt_age', 'cycle', 'failed_probes', 'success_age', 'had_good_probe',
-}
 
+-- A report has these keys, and two arguments: its breaker's name, and fields of the form `name=value`.
 local function read_report(index)
-  local first_key, first_argument = 4 + index * #KEY_NAMES, 6 + index * (2 + #NUMBER_NAMES)
-  local report = { keys = {}, name = ARGV[first_argument + 1], command = ARGV[first_argument + 2] }
-  for i, name in ipairs(KEY_NAMES) do report.keys[name] = KEYS[first_key + i] end
-  for i, name in ipairs(NUMBER_NAMES) do report[name] = tonumber(ARGV[first_argument + 2 + i]) end
+  local report = { keys = {}, name = ARGV[7 + 2 * index] }
+  for i, name in ipairs(KEY_NAMES) do report.keys[name] = KEYS[4 + index * #KEY_NAMES + i] end
+  for name, value in ARGV[8 + 2 * index]:gmatch('(%S+)=(%S*)') do report[name] = tonumber(value) or value end
   return report
 end
 
@@ -25,7 +21,8 @@ local function view(report)
 end
 
 if is_first then
-  local missing = missing_rights()
+  local missing, full = missing_rights()
+  if full then return redis.error_reply(full) end
   if #missing > 0 then return redis.error_reply('NOPERM the user lacks the rights ' .. table.concat(missing, ' ')) end
 end
 
@@ -36,9 +33,9 @@ take_part(instances_key, true, VOTE_LIFE)
 -- `born` is when this record was created, so instances can tell that Redis has lost its data.
 fleet = read_hash(fleet_key, 'born', 'last_exchange', 'counted_by', 'last_change')
 if not fleet.born then fleet = { born = now, last_exchange = 0, last_change = 0 } end
--- After Redis restarts, is flushed or stalls, no outage may start until every instance has had time
+-- After Redis restarts, is flushed, stalls or steps its clock, no outage may start until every instance has had time
 -- to report. Otherwise two failing instances that report first would look like a quorum.
-if now - fleet.last_exchange > SILENCE then fleet.counted_by = now + COUNTING_TIME end
+if math.abs(now - fleet.last_exchange) > SILENCE then fleet.counted_by = now + COUNTING_TIME end
 
 local changes, views = {}, {}
 if fleet.last_change > last_change_seen then

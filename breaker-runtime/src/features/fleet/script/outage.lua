@@ -67,6 +67,8 @@ local function settle_outage(report, order)
   if not (record.order or votes) then return 0, false end
   for _, field in ipairs(RECORD_FIELDS) do record[field] = record[field] or 0 end
   record.order = order.version
+  -- If the clock has stepped back, a time that lay ahead would hold every instance until it came.
+  for _, field in ipairs { 'since', 'success', 'attempt' } do record[field] = math.min(record[field], now) end
 
   for _, silent in ipairs(redis.call('ZRANGEBYSCORE', keys.voters, '-inf', now)) do
     redis.call('ZREM', keys.queue, silent)

@@ -9,6 +9,8 @@ local function missing_rights()
   } do
     local answer = redis.pcall(unpack(call))
     local error = type(answer) == 'table' and answer.err or ''
+    -- Redis checks its memory only until a script has written, so the next command would hide this.
+    if error:find('OOM') then return missing, error end
     -- Redis has no code for this inside a script, and its words differ between versions.
     if error:find('permission') or error:find("can't run") then table.insert(missing, '+' .. call[1]:lower()) end
   end
