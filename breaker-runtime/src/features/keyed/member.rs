@@ -2,7 +2,7 @@
 
 use crate::breaker::Breaker;
 use crate::config::{Nanos, SECOND};
-use crate::machine::{Force, Machine};
+use crate::machine::{Force, Machine, Moment};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::sync::atomic::{AtomicBool, AtomicU64, fence};
@@ -45,22 +45,22 @@ impl Member {
     ///
     /// This and [`hold`](Self::hold) both change the reference count, so one of them is first.
     /// Either the holder is counted here, or the drop below shows it the flag.
-    pub(super) fn try_leave(&self, at_most: Worth, are_all_forced: bool) -> bool {
+    pub(super) fn try_leave(&self, at_most: Worth, are_all_forced: bool, now: Moment) -> bool {
         self.is_leaving.store(true, Relaxed);
         drop(Arc::clone(&self.breaker));
-        let is_leaving = self.worth(are_all_forced) <= at_most;
+        let is_leaving = self.worth(are_all_forced, now) <= at_most;
         self.is_leaving.store(is_leaving, Relaxed);
         is_leaving
     }
 
-    pub(super) fn worth(&self, are_all_forced: bool) -> Worth {
+    pub(super) fn worth(&self, are_all_forced: bool, now: Moment) -> Worth {
         if Arc::strong_count(&self.breaker) > 1 {
             return Worth::Held;
         }
         fence(Acquire);
         let engine = &self.breaker.engine;
-        let is_recent = |trouble| engine.environment.now().since(trouble) < ABANDONED_AFTER;
-        let stands = |force: Force| engine.environment.now() < force.until;
+        let is_recent = |trouble| now.since(trouble) < ABANDONED_AFTER;
+        let stands = |force: Force| now < force.until;
         let worth = |machine: &Machine| match machine.wider_force() {
             _ if machine.own_force().is_some_and(stands) => Worth::Held,
             // It was reset on its own, and would come back forced.

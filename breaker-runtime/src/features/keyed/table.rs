@@ -32,6 +32,9 @@ pub(super) struct Table {
     pub(super) whole: Arc<Breaker>,
 }
 
+/// A key that has left, the address of its breaker, and its machine.
+type Evicted = (Box<str>, usize, Option<Remains>);
+
 #[derive(Default)]
 struct WriteState {
     queue: Queues,
@@ -206,15 +209,27 @@ impl Table {
             whole.engine.config.clone(),
             environment,
         );
-        let mut remains = Vec::new();
+        let (mut remains, mut replaced) = (Vec::new(), Vec::new());
+        // While this is held, no evicted breaker is freed, so no other can come to have its address.
+        let index = self.index.pin();
         let mut writes = unpoisoned(self.writes.lock());
         let overflows_before = writes.overflows;
         // Another thread may have missed the same key, and taken the lock first.
-        let breaker =
-            self.live(key).unwrap_or_else(|| self.register(key, fresh, &mut writes, &mut remains));
+        let breaker = self.live(key).unwrap_or_else(|| {
+            self.register(key, fresh, &mut writes, (&mut remains, &mut replaced))
+        });
         let has_news =
             writes.overflows > overflows_before && self.is_overflow_news_due(&mut writes);
         drop(writes);
+        // Now and then a removal has to interrupt every other core, which would be long to hold the lock for.
+        for (key, address, _machine) in remains {
+            let removed = index.remove_if(&*key, |_, member| member.breaker.address() == address);
+            // The index frees it later, on any thread and under any lock, and listeners are user code.
+            removed
+                .into_iter()
+                .flatten()
+                .for_each(|(_, member)| drop(member.breaker.listeners.take()));
+        }
         if has_news {
             let reason = Reason::KeysOverflowed { max_keys: self.max_keys as u64 };
             whole.step(Access::Control, |machine| machine.notify(reason));
@@ -231,14 +246,13 @@ impl Table {
         is_due
     }
 
-    /// The index frees an evicted key later, on any thread and under any lock. So its listeners, which are user
-    /// code, and the bulk of its memory go to `remains` now.
+    /// The keys that it evicts go to `remains`, and are still to be removed from the index.
     fn register(
         &self,
         key: &str,
         breaker: Arc<Breaker>,
         writes: &mut WriteState,
-        remains: &mut Vec<(Listeners, Option<Remains>)>,
+        (remains, replaced): (&mut Vec<Evicted>, &mut Vec<Listeners>),
     ) -> Arc<Breaker> {
         let (shared, force) = self
             .whole
@@ -253,23 +267,32 @@ impl Table {
         let (index, now) = (self.index.pin(), self.next_tick());
         let member = |key: &str| index.get(key).expect("every queued key is in the index");
         let hash = |key: &str| writes.hasher.hash_one(key);
-        let view = View { member, hash, max_keys: self.max_keys, are_all_forced: force.is_some() };
+        let view = View {
+            member,
+            hash,
+            max_keys: self.max_keys,
+            now: self.whole.engine.environment.coarse_now(),
+            are_all_forced: force.is_some(),
+        };
         let is_growing = writes.queue.len() < self.max_keys;
         while let Some((evicted, worth)) = writes.queue.evict(&view) {
-            let gone = &index.remove(&*evicted).expect("every queued key is in the index").breaker;
+            let gone = &member(&evicted).breaker;
             let (totals, machine) = gone.engine.retire();
             writes.retired += totals;
             writes.overflows += u64::from(worth == Worth::Troubled);
-            remains.push((gone.listeners.take(), machine));
+
             unpoisoned(self.not_closed.lock()).remove(&*evicted);
+            remains.push((evicted, gone.address(), machine));
         }
-        writes.queue.push(key, now);
+        writes.queue.push(key, now, !is_growing);
         if is_growing && writes.queue.len().is_power_of_two() {
             // In a sparse index nearly every lookup finds its key in the first slot. An empty slot
             // costs only nine bytes, while probing a second slot costs a mispredicted branch.
             index.reserve(4 * writes.queue.len());
         }
-        index.insert(Key::of_text(key), Member::new(Arc::clone(&breaker), now));
+        let evicted_just_now =
+            index.insert(Key::of_text(key), Member::new(Arc::clone(&breaker), now));
+        replaced.extend(evicted_just_now.map(|it| it.breaker.listeners.take()));
         breaker
     }
 }
