@@ -5,13 +5,13 @@
 macro_rules! pages {
     ($($(#[$condition:meta])* $page:ident: $path:literal,)*) => {$(
         $(#[$condition])*
-        #[doc = include_str!(concat!("../docs/", $path))]
+        #[doc = include_str!(concat!("../breaker-runtime/docs/", $path))]
         mod $page {}
     )*};
 }
 
 pages! {
-    readme: "../README.md",
+    readme: "../../README.md",
     architecture: "architecture.md",
     how_it_decides: "how-it-decides.md",
     fallbacks: "fallbacks.md",

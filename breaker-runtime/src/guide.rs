@@ -33,6 +33,7 @@ pages! {
     overload: "overload.md", "Limiting the calls in flight, by hand or automatically.";
     waiting: "waiting.md", "Waiting to be admitted, and repeating a call that has failed.";
     fallbacks: "fallbacks.md", "What a fallback may answer, and when it runs.";
+    recipes: "recipes.md", "Failing over, the last good answer, PostgreSQL and Redis, and a queue consumer.";
     functions: "functions.md", "The kinds of function that the attribute fits.";
     testing: "testing.md", "Fresh breakers on a clock that the test moves.";
     operating: "operating.md", "Steering a breaker, its events, and settings.";

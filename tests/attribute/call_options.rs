@@ -75,3 +75,34 @@ async fn a_fallback_that_names_no_argument_lets_the_body_return_a_borrow_of_one(
 
     assert_eq!(Builder(&mut "line".into()).open().await.unwrap(), "line");
 }
+
+#[tokio::test(start_paused = true)]
+async fn one_from_serves_for_refusals_and_timeouts_in_results_and_in_items() {
+    use breaker_runtime::{Breaker, BreakerError};
+    use futures_util::stream::{self, Stream, StreamExt};
+
+    #[derive(Debug, PartialEq)]
+    struct Unavailable(bool);
+
+    impl From<BreakerError> for Unavailable {
+        fn from(error: BreakerError) -> Self {
+            Self(matches!(error, BreakerError::TimedOut(_)))
+        }
+    }
+
+    #[circuit_breaker(breaker = breaker, timeout = "1s")]
+    async fn hang(breaker: &Breaker) -> Result<(), Unavailable> {
+        std::future::pending().await
+    }
+
+    #[circuit_breaker(breaker = breaker, idle_timeout = "1s")]
+    fn stall(breaker: &Breaker) -> impl Stream<Item = Result<(), Unavailable>> {
+        stream::pending()
+    }
+
+    let (_sandbox, breaker) = sandboxed(fixed().threshold(2));
+    for has_timed_out in [true, false] {
+        assert_eq!(hang(&breaker).await, Err(Unavailable(has_timed_out)));
+        assert_eq!(stall(&breaker).collect::<Vec<_>>().await, [Err(Unavailable(has_timed_out))]);
+    }
+}

@@ -4,7 +4,7 @@ use crate::support::*;
 
 /// The user of docs/fleet.md, less one rule. Gives its URL.
 fn user_without(redis: &Redis, rule: &str) -> String {
-    let docs = include_str!("../../docs/fleet.md").replace("shop", "test");
+    let docs = include_str!("../../breaker-runtime/docs/fleet.md").replace("shop", "test");
     let command =
         docs.split("```").find_map(|block| block.strip_prefix("text\nACL SETUSER")).unwrap();
     let mut words: Vec<_> = command.split_whitespace().filter(|word| *word != rule).collect();

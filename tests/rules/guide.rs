@@ -5,10 +5,14 @@ use std::fs;
 #[test]
 fn every_page_is_in_rustdoc_and_every_link_between_pages_works_there_too() {
     let in_rustdoc = include_str!("../../breaker-runtime/src/guide.rs");
-    let pages = fs::read_dir("../docs").unwrap().map(|entry| entry.unwrap().path());
+    let pages = fs::read_dir("../breaker-runtime/docs").unwrap().map(|entry| entry.unwrap().path());
     for path in pages.filter(|path| path.extension().is_some_and(|it| it == "md")) {
         let name = path.file_name().unwrap().to_str().unwrap();
-        for list in [in_rustdoc, include_str!("../docs.rs"), include_str!("../../README.md")] {
+        for list in [
+            in_rustdoc,
+            concat!(include_str!("../docs.rs"), include_str!("../gateway/docs.rs")),
+            include_str!("../../README.md"),
+        ] {
             assert!(list.contains(name), "{name} is not listed everywhere");
         }
         let page = fs::read_to_string(&path).unwrap();

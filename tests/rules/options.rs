@@ -38,7 +38,7 @@ fn the_runtime_takes_each_kind_of_constant_that_the_macros_give_it() {
 
 #[test]
 fn the_guide_lists_every_option_with_its_default() {
-    let guide = include_str!("../../docs/options.md");
+    let guide = include_str!("../../breaker-runtime/docs/options.md");
     for word in WORDS {
         assert!(guide.contains(&format!("`{}", word.name)), "{}", word.name);
     }

@@ -5,7 +5,7 @@
 //! quiet and busy services count alike. Ten is perfect.
 //!
 //! `protection [CONDITION [OPTIONS]...]` prints a row for every guard, or else for each set of
-//! options, such as `''` or `'threshold = 5'`. `protection picture` draws docs/incident.svg.
+//! options, such as `''` or `'threshold = 5'`. `protection picture` draws the README's picture.
 //!
 //! `protection callers [FAMILY [SEED]]` prints the harm that is done where callers react: its mean, and
 //! in brackets its worst. `EVENTS=1` adds the breaker's events. `other-callers` plays further families.

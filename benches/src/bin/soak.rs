@@ -22,6 +22,8 @@ static IS_SICK: AtomicBool = AtomicBool::new(false);
 /// Successes, failures, ignored, cancelled and rejected, as the callers saw them.
 static SEEN: [AtomicU64; 5] = [const { AtomicU64::new(0) }; 5];
 
+static ATTEMPTS: AtomicU64 = AtomicU64::new(0);
+
 fn provide(roll: u32) -> Result<(), Error> {
     match roll {
         // Unwinds without the panic hook's message.
@@ -41,15 +43,35 @@ fn classify(result: &Result<(), Error>) -> Outcome {
     }
 }
 
-#[circuit_breaker(breaker = PROVIDER, classify = classify)]
+#[circuit_breaker(breaker = PROVIDER, classify = classify, queue_for = patience(roll), low_priority = roll.is_multiple_of(3))]
 fn blocking(roll: u32) -> Result<(), Error> {
     provide(roll)
 }
 
-#[circuit_breaker(breaker = PROVIDER, classify = classify)]
+#[circuit_breaker(breaker = PROVIDER, classify = classify, queue_for = patience(roll), low_priority = roll.is_multiple_of(3))]
 async fn awaited(roll: u32) -> Result<(), Error> {
     tokio::task::yield_now().await;
     provide(roll)
+}
+
+/// One call in a hundred would sooner wait than be refused.
+fn patience(roll: u32) -> Duration {
+    if roll % 100 == 7 { 5 * MILLI } else { Duration::ZERO }
+}
+
+/// It has a breaker of its own, since its attempts are calls that its callers do not see.
+#[circuit_breaker(
+    name = "retried",
+    max_open_for = "2ms",
+    retries = 2,
+    retry_backoff = "1ms",
+    queue_for = "5ms",
+    max_in_flight = 8
+)]
+async fn retried(attempts: &AtomicU64) -> Result<(), Error> {
+    attempts.fetch_add(1, Relaxed);
+    tokio::task::yield_now().await;
+    provide(fastrand::u32(1..10_000))
 }
 
 /// Which total a call belongs in.
@@ -82,8 +104,13 @@ fn run_thread() {
 async fn run_task() {
     let mut seen = [0; 5];
     for _ in 0..CALLS / 2 / TASKS {
+        // A waiter that leaves was never a call, so only the others give up.
+        let roll = fastrand::u32(..10_000);
         let (mut call, gives_up) =
-            (pin!(awaited(fastrand::u32(..10_000))), fastrand::u8(..20) == 0);
+            (pin!(awaited(roll)), fastrand::u8(..20) == 0 && patience(roll).is_zero());
+        if roll == 1 {
+            _ = retried(&ATTEMPTS).await;
+        }
         let ending = poll_fn(|cx| {
             match panic::catch_unwind(panic::AssertUnwindSafe(|| call.as_mut().poll(cx))) {
                 Ok(Poll::Pending) if gives_up => Poll::Ready(3),
@@ -139,7 +166,13 @@ async fn main() {
     let counted = [it.successes, it.failures, it.ignored, it.cancelled, it.rejected];
     println!("{counted:?} in {:.0?}, with {} openings", start.elapsed(), it.opened);
     assert_eq!(counted, SEEN.each_ref().map(|seen| seen.load(Relaxed)));
-    assert_eq!((counted.iter().sum::<u64>(), it.in_flight), (CALLS, 0));
+    assert_eq!((counted.iter().sum::<u64>(), it.in_flight, it.waiting), (CALLS, 0, 0));
+    let it = breaker_runtime::find("retried").expect("declared above").snapshot();
+    println!("{} retries, and {} denied", it.retries, it.retries_denied);
+    assert_eq!(
+        (it.successes + it.failures, it.in_flight, it.waiting),
+        (ATTEMPTS.load(Relaxed), 0, 0)
+    );
 
     let peaks = heap
         .chunks(heap.len().div_ceil(5))

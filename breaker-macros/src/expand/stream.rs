@@ -3,7 +3,8 @@
 use super::call::{self, Parts};
 use super::{async_block, declare, private_at, verdict};
 use crate::check::{Fallback, Flavour, Guard, Judge, Streaming};
-use crate::parse::returns::Wrapper;
+use crate::parse::function::Output;
+use crate::parse::returns::{self, Wrapper};
 use crate::tokens::{bare_expr, generated_at, hidden};
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
@@ -64,13 +65,13 @@ pub fn guarded_stream(guard: &Guard, wrapper: Wrapper, parts: Parts) -> TokenStr
     let at_return_type = private_at(&guard.runtime, span);
     let (reason, answer) = match &guard.fallback {
         None if guard.map_err.is_some() => {
-            let error = verdict::error(guard, "Rejected", &why);
+            let error = verdict::error(guard, &item(guard), "Rejected", &why);
             (quote!(#why), quote!(#private::one_error(#error, #private::identity)))
         }
-        None => (
-            quote!(#why),
-            quote_spanned!(span=> #at_return_type::one_error(#why, #at_return_type::refuse)),
-        ),
+        None => (quote!(#why), {
+            let error = verdict::error(guard, &item(guard), "Rejected", &why);
+            quote_spanned!(span=> #at_return_type::one_error(#why, |#why: #private::Rejected| #error))
+        }),
         Some(Fallback::Path(_)) if wrapper == Wrapper::Boxed => {
             verdict::answer(guard, &parts.forward)
         }
@@ -121,12 +122,22 @@ fn idle(guard: &Guard) -> TokenStream {
     }
     let private = private_at(&guard.runtime, generated_at(guard.output.span));
     let (timer, why, value) = (hidden("__idle_timeout"), hidden("__why"), hidden("__value"));
-    let error = verdict::error(guard, "TimedOut", &why);
-    let mut convert = quote!(move |#why| #error);
+    let error = verdict::error(guard, &item(guard), "TimedOut", &why);
+    let mut convert = quote!(move |#why: #private::TimedOut| #error);
     if guard.map_err.is_some() && matches!(guard.streaming, Some(Streaming::InResult(_))) {
         convert = quote!({ use #private::OtherItems as _; #private::Returned::of(&#value).idle_error(#convert) });
     }
     quote!((#timer, #private::Some(#convert)))
+}
+
+/// Names the type of the stream's items, if that is written out in full.
+fn item(guard: &Guard) -> TokenStream {
+    let written = guard.output.written.as_ref().map(|it| returns::inside_result(it).unwrap_or(it));
+    let item = written.and_then(returns::stream).and_then(|it| it.yields).map(Output::of);
+    let (private, ty) =
+        (private_at(&guard.runtime, Span::call_site()), item.filter(|it| !it.has_impl_trait));
+    let ty = ty.map_or(quote!(()), |it| it.ty);
+    quote!(#private::PhantomData::<#ty>)
 }
 
 fn judge_of_items(guard: &Guard, test: TokenStream) -> TokenStream {

@@ -29,23 +29,32 @@ pub fn error_text(guard: &Guard, value: &Ident, ending: &Ident) -> TokenStream {
     about_output(guard, "text_of", &quote!(&#value, #ending))
 }
 
-/// The function's own error for `why`, which is a `Rejected` or a `TimedOut` as `variant` says.
-pub fn error(guard: &Guard, variant: &str, why: &Ident) -> TokenStream {
+/// The error, in the type that the `PhantomData` in `result` names, for `why`, which is a `Rejected` or a `TimedOut` as `variant` says.
+pub fn error(guard: &Guard, result: &TokenStream, variant: &str, why: &Ident) -> TokenStream {
     let span = generated_at(guard.output.span);
     let private = private_at(&guard.runtime, span);
+    let routed = quote_spanned!(span=> {
+        use #private::{Unconverted as _, Wrapped as _};
+        #private::Route::to(&#why, #result).pass(#why)
+    });
     match &guard.map_err {
         Some(map_err) => {
             let variant = Ident::new(variant, span);
             quote!(#private::map_err(#private::BreakerError::#variant(#why), #map_err))
         }
-        None if variant == "TimedOut" => quote_spanned!(span=> #private::timed_out(#why)),
-        None => quote_spanned!(span=> #private::refuse(#why)),
+        None if variant == "TimedOut" => quote_spanned!(span=> #private::timed_out(#routed)),
+        None => quote_spanned!(span=> #private::refuse(#routed)),
     }
 }
 
 /// The same as an `Err` of the return type.
 pub fn failed(guard: &Guard, variant: &str, why: &Ident) -> TokenStream {
-    about_output(guard, "failed", &error(guard, variant, why))
+    let span = generated_at(guard.output.span);
+    let (private, ty, result) =
+        (private_at(&guard.runtime, span), &guard.output.ty, hidden("__result"));
+    let error = error(guard, &quote!(#result), variant, why);
+    let failed = about_output(guard, "failed", &quote!(#result, #error));
+    quote_spanned!(span=> { let #result = #private::PhantomData::<#ty>; #failed })
 }
 
 /// The pattern that takes the reason for not returning the body's value, and the code that answers.

@@ -124,7 +124,7 @@ fn last_cause(guard: &Guard) -> TokenStream {
         None => quote!(#private::never()),
     };
     quote! {
-        match #private::returned(#cause) {
+        match #private::Cause::into_result(#cause) {
             #private::Ok(#value) => return #value,
             #private::Err(#private::BreakerError::TimedOut(#why)) => return #timed_out,
             #private::Err(#private::BreakerError::Rejected(#why)) => #why,

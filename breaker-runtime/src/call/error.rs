@@ -88,7 +88,8 @@ impl From<TimedOut> for io::Error {
     }
 }
 
-/// What `map_err` turns into the function's own error.
+/// What `map_err` turns into the function's own error. For the attribute, an error type may also implement
+/// `From` for this alone, in place of its two parts.
 #[derive(Clone, Debug)]
 pub enum BreakerError {
     /// The body never ran.
@@ -108,6 +109,15 @@ impl fmt::Display for BreakerError {
 
 impl Error for BreakerError {}
 
+impl From<BreakerError> for io::Error {
+    fn from(error: BreakerError) -> Self {
+        match error {
+            BreakerError::Rejected(rejected) => rejected.into(),
+            BreakerError::TimedOut(timed_out) => timed_out.into(),
+        }
+    }
+}
+
 /// Why a fallback with `fallback_on = "failure"` runs. `R` is the function's return type.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -118,4 +128,21 @@ pub enum Cause<R> {
     TimedOut(TimedOut),
     /// The body returned this, and it counts as a failure.
     Failed(R),
+}
+
+impl<R> Cause<R> {
+    /// What the body returned, if it did. So `cause.into_result()?` is the function's result as it would have
+    /// been without the fallback.
+    ///
+    /// # Errors
+    ///
+    /// The refusal or the timeout.
+    #[inline]
+    pub fn into_result(self) -> Result<R, BreakerError> {
+        match self {
+            Self::Failed(value) => Ok(value),
+            Self::Rejected(rejected) => Err(BreakerError::Rejected(rejected)),
+            Self::TimedOut(timed_out) => Err(BreakerError::TimedOut(timed_out)),
+        }
+    }
 }

@@ -1,9 +1,9 @@
 //! The `idle_timeout` option.
 
-use super::timeout::{FromTimedOut, timed_out};
 use crate::breaker::{Breaker, Name};
 use crate::call::{Always, Idle, Judged, OwnedPermit, TimedOut};
-use crate::{machine::Outcome, macro_support::Returned};
+use crate::machine::Outcome;
+use crate::macro_support::{FromTimedOut, Returned, timed_out};
 use futures_core::Stream;
 use std::task::{Context, Poll, ready};
 use std::{pin::Pin, time::Duration};
@@ -71,7 +71,7 @@ pub trait OtherItems<Item, Outer>: Sized {
     /// See the trait.
     fn idle_error(self, _map_err: impl FnOnce(TimedOut) -> Outer) -> fn(TimedOut) -> Item
     where
-        Item: FromTimedOut,
+        Item: FromTimedOut<TimedOut>,
     {
         timed_out
     }

@@ -25,27 +25,3 @@ impl<B: Holder> Call<B> {
         TimedOut { name, after }
     }
 }
-
-/// An error type that can say "it timed out".
-#[diagnostic::on_unimplemented(
-    message = "a timeout cannot be returned as `{Self}`",
-    label = "this error type has no `From<TimedOut>`",
-    note = "build it with `map_err = |why| ...`, or answer timeouts with `fallback_on = \"failure\"`",
-    note = "for a type of your own, you can also implement `From<breaker_runtime::TimedOut>`"
-)]
-pub trait FromTimedOut {
-    /// `From::from`.
-    fn from_timed_out(timed_out: TimedOut) -> Self;
-}
-
-#[diagnostic::do_not_recommend]
-impl<E: From<TimedOut>> FromTimedOut for E {
-    fn from_timed_out(timed_out: TimedOut) -> Self {
-        timed_out.into()
-    }
-}
-
-/// The error for a timeout where no fallback takes it.
-pub fn timed_out<E: FromTimedOut>(timed_out: TimedOut) -> E {
-    E::from_timed_out(timed_out)
-}

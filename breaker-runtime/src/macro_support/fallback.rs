@@ -52,13 +52,3 @@ pub fn unless_failed<R>(ending: Ending, value: R) -> Result<R, Cause<R>> {
 pub fn map_err<E>(why: BreakerError, map_err: impl FnOnce(BreakerError) -> E) -> E {
     map_err(why)
 }
-
-/// After the last attempt under `retries`, gives `Ok` with what it returned, if it did.
-#[inline(always)]
-pub fn returned<R>(cause: Cause<R>) -> Result<R, BreakerError> {
-    match cause {
-        Cause::Failed(value) => Ok(value),
-        Cause::Rejected(rejected) => Err(BreakerError::Rejected(rejected)),
-        Cause::TimedOut(timed_out) => Err(BreakerError::TimedOut(timed_out)),
-    }
-}

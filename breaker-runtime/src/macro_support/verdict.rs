@@ -1,8 +1,8 @@
-//! From a function's return value to an [`Outcome`], and from a refusal to a return value.
+//! From a function's return value to an [`Outcome`].
 //!
 //! The traits exist for their error messages.
 
-use crate::call::{ErrorText, Rejected};
+use crate::call::ErrorText;
 use crate::machine::{Ending, Outcome};
 use std::{marker::PhantomData, sync::Arc};
 
@@ -40,35 +40,9 @@ impl<T, E> Fallible for Result<T, E> {
     }
 }
 
-/// An error type that can say "the breaker refused".
-#[diagnostic::on_unimplemented(
-    message = "a refusal cannot be returned as `{Self}`",
-    label = "this error type has no `From<Rejected>`",
-    note = "build it with `map_err = |why| ...`, or answer refusals with `fallback = ...`",
-    note = "for a type of your own, you can also implement `From<breaker_runtime::Rejected>`"
-)]
-pub trait FromRejected {
-    /// `From::from`.
-    fn from_rejected(rejected: Rejected) -> Self;
-}
-
-#[diagnostic::do_not_recommend]
-impl<E: From<Rejected>> FromRejected for E {
-    #[inline(always)]
-    fn from_rejected(rejected: Rejected) -> Self {
-        rejected.into()
-    }
-}
-
-/// The error for a refusal where there is no fallback.
-#[inline(always)]
-pub fn refuse<E: FromRejected>(rejected: Rejected) -> E {
-    E::from_rejected(rejected)
-}
-
 /// Makes an `Err` of the return type.
 #[inline(always)]
-pub fn failed<R: Fallible<Error = E>, E>(error: E) -> R {
+pub fn failed<R: Fallible<Error = E>, E>(_result: PhantomData<R>, error: E) -> R {
     R::from_error(error)
 }
 

@@ -109,7 +109,7 @@ fn suggest(unknown: &str) -> Option<&'static Word> {
 
 #[test]
 fn each_name_in_the_migration_table_leads_to_the_option_of_its_row() {
-    let page = std::fs::read_to_string("../docs/migrating.md").unwrap();
+    let page = std::fs::read_to_string("../breaker-runtime/docs/migrating.md").unwrap();
     let names = |cell: &str| -> Vec<String> {
         let quoted = cell.split('`').skip(1).step_by(2);
         quoted.map(|it| it.split([' ', '(']).next().unwrap().to_owned()).collect()

@@ -92,8 +92,8 @@ impl History {
         wants_event: impl Fn(&Event) -> bool,
     ) -> Vec<Record> {
         // Guarded calls take this lock to tell of their events, so names are matched outside it.
-        let names = |store: &Store| store.logs().flat_map(HashMap::keys).cloned().collect();
-        let mut names: HashSet<Arc<str>> = names(&*unpoisoned(self.store.lock()));
+        let mut names: HashSet<Arc<str>> =
+            unpoisoned(self.store.lock()).logs().flat_map(HashMap::keys).cloned().collect();
         names.retain(|name| wants_name(name));
         let store = unpoisoned(self.store.lock());
         let records =
