@@ -6,8 +6,8 @@ use std::{net::TcpStream, thread, time::Duration};
 
 static PROVIDER: &Breaker = breaker!(name = "provider");
 
-#[circuit_breaker(breaker = PROVIDER)]
-fn call(provider: &mut TcpStream, number: u8) -> io::Result<()> {
+#[circuit_breaker(breaker = PROVIDER, queue_for = patience)]
+fn call(provider: &mut TcpStream, number: u8, patience: Duration) -> io::Result<()> {
     let mut is_up = [0];
     provider.write_all(&[number])?;
     provider.read_exact(&mut is_up)?;
@@ -34,9 +34,10 @@ pub fn run(arguments: &[&str]) -> anyhow::Result<()> {
     fleet.iter().try_for_each(|fleet| fleet.wait_until_joined(Duration::from_secs(20)))?;
     println!("ready");
 
+    let patience = Duration::from_secs(std::env::var("QUEUE_FOR").map_or(Ok(0), |it| it.parse())?);
     thread::spawn(move || {
         loop {
-            let _ = call(&mut provider, number);
+            let _ = call(&mut provider, number, patience);
             thread::sleep(Duration::from_millis(10));
         }
     });

@@ -2,6 +2,7 @@
 //! `cargo run --release --example fleet --features redis`. Each instance is this program again.
 //!
 //! `-- automatic` plays a one-minute outage with no options, and `-- scale` shares a thousand breakers.
+//! With `QUEUE_FOR=600` in the environment, each call waits that many seconds to be admitted.
 
 mod delay;
 mod instance;

@@ -14,7 +14,7 @@ fn source_of(path: &Path) -> String {
 #[test]
 fn no_layer_imports_from_above_and_the_core_names_no_feature() {
     let (_, table) =
-        include_str!("../../breaker-runtime/docs/architecture.md").split_once("| Layer |").unwrap();
+        include_str!("../../breaker-runtime/ARCHITECTURE.md").split_once("| Layer |").unwrap();
     let layers: Vec<_> = table
         .lines()
         .filter_map(|row| row.strip_prefix("| `")?.split_once("/`"))

@@ -42,7 +42,7 @@ fn it_does_little_harm_where_callers_react() {
     let families = || FAMILIES.iter().chain(&OTHER_FAMILIES);
     let mut means = [0.0; 2];
     for family in families() {
-        for (mean, harm) in means.iter_mut().zip(callers::harm(family, 1)) {
+        for (mean, harm) in means.iter_mut().zip(callers::harm(family, 1, &[])) {
             assert!(harm < 15.0 || family.name == "creep", "{}: {harm}", family.name);
             *mean += harm / families().count() as f64;
         }

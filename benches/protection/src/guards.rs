@@ -82,3 +82,6 @@ fn shared<B: 'static>(
         Box::pin(async move { call(&breaker, body).await })
     }
 }
+
+/// The names in [`ALL`] of other libraries.
+pub const PEERS: [&str; 4] = ["failsafe", "recloser", "tower-resilience", "seatbelt"];

@@ -94,12 +94,14 @@ fn print_row(name: &str, field: &[Vec<(Tally, Episode)>], guard: impl Fn() -> Dr
 }
 
 fn print_harm(families: &[Family], name: &str, seeds: Range<u64>) {
-    let head: String = GUARDS.iter().map(|(guard, _)| format!(" {guard} |")).collect();
-    println!("| Harm in % |{head}\n|{}", "---|".repeat(1 + GUARDS.len()));
+    let (peer_names, peers): (Vec<_>, Vec<_>) =
+        guards::ALL.iter().filter(|it| guards::PEERS.contains(&it.0)).copied().unzip();
+    let names: Vec<_> = GUARDS.iter().map(|it| it.0).chain(peer_names).collect();
+    println!("| Harm in % | {} |\n|{}", names.join(" | "), "---|".repeat(1 + names.len()));
     let families: Vec<_> = families.iter().filter(|family| family.name.contains(name)).collect();
-    let mut means = [0.0; GUARDS.len()];
+    let mut means = vec![0.0; names.len()];
     for family in &families {
-        let harms: Vec<_> = seeds.clone().map(|seed| callers::harm(family, seed)).collect();
+        let harms: Vec<_> = seeds.clone().map(|seed| callers::harm(family, seed, &peers)).collect();
         print!("| {} |", family.name);
         for (guard, of_all) in means.iter_mut().enumerate() {
             let harms = harms.iter().map(|it| it[guard]);
@@ -109,7 +111,7 @@ fn print_harm(families: &[Family], name: &str, seeds: Range<u64>) {
         }
         println!();
     }
-    println!("| mean |{}", means.map(|it| format!(" {it:.1} |")).concat());
+    println!("| mean |{}", means.iter().map(|it| format!(" {it:.1} |")).collect::<String>());
 }
 
 fn mean(scores: impl ExactSizeIterator<Item = f64>) -> f64 {

@@ -33,8 +33,8 @@ pub fn options(guard: &Guard) -> TokenStream {
 /// The expression that asks the breaker.
 pub fn admit(guard: &Guard) -> TokenStream {
     let private = private_at(&guard.runtime, Span::call_site());
-    let [breaker, function, retries, queue_for, call] =
-        ["__breaker", "__function", "__retries", "__queue_for", "__call"].map(hidden);
+    let [breaker, function, retries, queue_for, decision] =
+        ["__breaker", "__function", "__retries", "__queue_for", "__decision"].map(hidden);
     let (holder, function) = match (&guard.retries, guard.streaming) {
         (None, _) => (quote!(#breaker), quote!(#function)),
         (Some(_), None) => (quote!(&*#breaker), quote!(#retries.describe(#function))),
@@ -47,15 +47,16 @@ pub fn admit(guard: &Guard) -> TokenStream {
     }
     let wait = match guard.flavour {
         Flavour::Sync => {
-            quote!(#private::Call::admit_blocking(#breaker, #function, &mut #queue_for))
+            quote!(#private::Decision::blocking(&#breaker, #function, &mut #queue_for))
         }
-        _ => quote!(#private::Call::admit_waiting(#breaker, #function, &mut #queue_for).await),
+        _ => quote!(#private::Decision::waiting(&#breaker, #function, &mut #queue_for).await),
     };
     quote! {
-        (match #private::Call::admit_at_once(#holder, #function) {
-            #private::Ok(#call) => #private::Ok(#call),
-            #private::Err(#breaker) => #wait,
+        (match #private::Decision::at_once(&#breaker, #function) {
+            #private::Some(#decision) => #decision,
+            #private::None => #wait,
         })
+        .into_call(#holder, #function)
     }
 }
 

@@ -22,11 +22,14 @@ impl<B: Holder> Call<B> {
     }
 
     /// Starts the clocks of a deferred call. Does nothing after the first time.
-    #[inline]
+    #[inline(always)]
     pub fn start(&mut self) {
-        if self.progress != Progress::Unpolled {
-            return;
+        if self.progress == Progress::Unpolled {
+            self.start_clocks();
         }
+    }
+
+    fn start_clocks(&mut self) {
         self.progress = Progress::Idle;
         if self.is_probe() {
             self.nest.ticket = self.step(Machine::restart);

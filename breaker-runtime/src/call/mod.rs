@@ -22,8 +22,9 @@ pub use future::Watched;
 pub use ongoing::Idle;
 pub(crate) use ongoing::{Ongoing, Polled};
 pub use permit::{OwnedPermit, Permit};
-pub use retries::Retries;
+pub use retries::{Marked, Retries};
 pub use stream::{Always, FailureIf, IdleError, Judged};
+pub use waiter::Decision;
 pub(crate) use waiter::{Sleep, Waiter};
 
 use crate::breaker::{Breaker, Holder};

@@ -4,7 +4,8 @@ use super::{Call, Function};
 use crate::breaker::{Breaker, Holder};
 use crate::machine::{Attempts, Ending, Stamp, nanos};
 use crate::{engine::Access, sync::per_thread};
-use std::{cell::RefCell, future::poll_fn, pin::Pin, time::Duration};
+use std::task::{Context, Poll};
+use std::{cell::RefCell, pin::Pin, time::Duration};
 
 per_thread! {
     /// The breakers of the calls with `retries` whose bodies are running on this thread.
@@ -23,7 +24,7 @@ pub struct Retries<'a> {
 
 impl<'a> Retries<'a> {
     /// Starts a call that may be repeated this many times.
-    #[inline]
+    #[inline(always)]
     pub fn new(breaker: &'a Breaker, function: Function, retries: u64, backoff: Duration) -> Self {
         let is_marked = |marked: &RefCell<Vec<usize>>| marked.borrow().contains(&breaker.address());
         let is_inner = function.may_nest && MARKED.try_with(is_marked).unwrap_or(false);
@@ -88,21 +89,43 @@ impl<'a> Retries<'a> {
     /// Tells the calls that a sync body makes that they are inside this one, until it is dropped.
     #[inline(always)]
     pub fn mark(&self) -> impl Sized + use<> {
-        let push = |marked: &RefCell<Vec<usize>>| marked.borrow_mut().push(self.breaker.address());
-        if self.may_nest && MARKED.try_with(push).is_ok() { Some(Mark) } else { None }
+        Mark::new(self.may_nest.then(|| self.breaker.address()))
     }
 
     /// The same for each poll of an async body.
     #[inline(always)]
-    pub fn marked<F: Future>(&self, mut body: Pin<&mut F>) -> impl Future<Output = F::Output> {
-        poll_fn(move |cx| {
-            let _mark = self.mark();
-            body.as_mut().poll(cx)
-        })
+    pub fn marked<'b, F>(&self, body: Pin<&'b mut F>) -> Marked<'b, F> {
+        Marked { body, breaker: self.may_nest.then(|| self.breaker.address()) }
+    }
+}
+
+/// See [`Retries::marked`].
+#[derive(Debug)]
+pub struct Marked<'a, F> {
+    body: Pin<&'a mut F>,
+    breaker: Option<usize>,
+}
+
+impl<F: Future> Future for Marked<'_, F> {
+    type Output = F::Output;
+
+    #[inline(always)]
+    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
+        let _mark = Mark::new(self.breaker);
+        F::poll(self.body.as_mut(), cx)
     }
 }
 
 struct Mark;
+
+impl Mark {
+    #[inline(always)]
+    fn new(breaker: Option<usize>) -> Option<Self> {
+        let breaker = breaker?;
+        MARKED.try_with(|marked| marked.borrow_mut().push(breaker)).ok()?;
+        Some(Self)
+    }
+}
 
 impl Drop for Mark {
     #[inline]

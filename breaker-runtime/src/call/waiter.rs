@@ -77,35 +77,24 @@ impl Drop for Waiter {
     }
 }
 
-impl<B: Holder> Call<B> {
-    /// Admits a call if that takes no lock, and otherwise gives the breaker back.
+/// What the breaker has said to a call under `queue_for`.
+#[derive(Debug)]
+pub struct Decision(pub(crate) Result<Ticket, Refusal>);
+
+impl Decision {
+    /// Admits a call, if that takes no lock.
     #[inline(always)]
-    pub fn admit_at_once(breaker: B, function: Function) -> Result<Self, B> {
-        let sandbox_copy = breaker.sandbox_copy();
-        let engine = &sandbox_copy.or(&breaker).engine;
+    pub fn at_once(breaker: &Breaker, function: Function) -> Option<Self> {
         let is_outermost = !function.may_nest || nesting::is_empty();
-        match engine.admit_plain().filter(|_| is_outermost) {
-            Some(ticket) => Ok(Self {
-                breaker,
-                sandbox_copy,
-                nest: Nest::new(ticket, function.may_nest),
-                progress: Progress::Idle,
-            }),
-            None => Err(breaker),
-        }
+        let ticket = breaker.sandbox_copy().or(breaker).engine.admit_plain();
+        ticket.filter(|_| is_outermost).map(|ticket| Self(Ok(ticket)))
     }
 
-    /// Waits up to `patience` to be admitted, and takes the time that it waited from that.
+    /// Waits up to `patience`, and takes the time that it waited from that.
     #[inline(never)]
-    pub fn admit_blocking(
-        breaker: B,
-        function: Function,
-        patience: &mut Duration,
-    ) -> Result<Self, Rejected> {
-        let decision = Self::admit_or_wait(&breaker, function, *patience);
-        let decision =
-            decision.unwrap_or_else(|mut wait| block(|waker| wait.poll(patience, waker)));
-        Self::decided(breaker, function, decision)
+    pub fn blocking(breaker: &Breaker, function: Function, patience: &mut Duration) -> Self {
+        let decision = Self::admit_or_wait(breaker, function, *patience);
+        Self(decision.unwrap_or_else(|mut wait| block(|waker| wait.poll(patience, waker))))
     }
 
     pub(crate) fn admit_or_wait(
@@ -137,20 +126,19 @@ impl<B: Holder> Call<B> {
         )
     }
 
-    pub(crate) fn decided(
-        breaker: B,
-        function: Function,
-        decision: Result<Ticket, Refusal>,
-    ) -> Result<Self, Rejected> {
+    /// Makes the call, or its refusal.
+    #[inline(always)]
+    pub fn into_call<B: Holder>(self, breaker: B, function: Function) -> Result<Call<B>, Rejected> {
         let sandbox_copy = breaker.sandbox_copy();
-        let target = sandbox_copy.or(&breaker);
-        let ticket = decision.map_err(|refusal| super::rejected(target, function, refusal))?;
-        Ok(Self {
-            breaker,
-            sandbox_copy,
-            nest: Nest::new(ticket, function.may_nest),
-            progress: Progress::Idle,
-        })
+        match self.0 {
+            Ok(ticket) => Ok(Call {
+                breaker,
+                sandbox_copy,
+                nest: Nest::new(ticket, function.may_nest),
+                progress: Progress::Idle,
+            }),
+            Err(refusal) => Err(super::rejected(sandbox_copy.or(&breaker), function, refusal)),
+        }
     }
 }
 

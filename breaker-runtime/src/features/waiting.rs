@@ -1,7 +1,7 @@
 //! Waiting to be admitted, on tokio's timer.
 
-use crate::breaker::{Breaker, Holder};
-use crate::call::{Call, Function, Rejected, Sleep, Waiter};
+use crate::breaker::Breaker;
+use crate::call::{Decision, Function, Sleep, Waiter};
 use std::task::{Context, Poll, Waker, ready};
 use std::{future::poll_fn, pin::Pin, time::Duration};
 pub use tokio::time::sleep;
@@ -16,18 +16,13 @@ impl Breaker {
     }
 }
 
-impl<B: Holder> Call<B> {
-    /// [`admit_blocking`](Self::admit_blocking) for an `async fn`.
-    pub async fn admit_waiting(
-        breaker: B,
-        function: Function,
-        patience: &mut Duration,
-    ) -> Result<Self, Rejected> {
-        let decision = match Self::admit_or_wait(&breaker, function, *patience) {
+impl Decision {
+    /// [`blocking`](Self::blocking) for an `async fn`.
+    pub async fn waiting(breaker: &Breaker, function: Function, patience: &mut Duration) -> Self {
+        Self(match Self::admit_or_wait(breaker, function, *patience) {
             Ok(decision) => decision,
             Err(mut waiter) => wait(move |waker| waiter.poll(patience, waker)).await,
-        };
-        Self::decided(breaker, function, decision)
+        })
     }
 }
 

@@ -11,7 +11,9 @@ mod verdict;
 
 pub use crate::breaker::{Breaker, Handle, Holder, Listing, Naming};
 pub use crate::call::{Always, BreakerError, Call, Cause, FailureIf, Judged, Rejected, Watched};
-pub use crate::call::{ErrorText, Function, Idle, IdleError, Retries, TimedOut, WithText};
+pub use crate::call::{
+    Decision, ErrorText, Function, Idle, IdleError, Marked, Retries, TimedOut, WithText,
+};
 pub use crate::config::{Opt, Value};
 pub use crate::machine::Ending;
 pub use boxed::*;

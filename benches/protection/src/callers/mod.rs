@@ -9,7 +9,7 @@ pub mod families;
 pub mod options;
 mod traffic;
 
-use crate::dice;
+use crate::{dice, driver::Driver};
 use families::{Draw, Family};
 use options::LIMIT;
 
@@ -22,14 +22,21 @@ pub const GUARDS: [(&str, Option<&str>); 5] = [
     ("50% in 10 s, 5 s", Some("failure_rate = '50%', window = '10s', open_for = '5s'")),
 ];
 
-/// The harm of each guard in one episode, in percent.
-pub fn harm(family: &Family, seed: u64) -> [f64; GUARDS.len()] {
+/// The harm in one episode, in percent, of each of [`GUARDS`] and then of each of `peers`.
+pub fn harm(family: &Family, seed: u64, peers: &[fn() -> Driver]) -> Vec<f64> {
+    let draw = || Draw { rng: dice::seeded(seed, 0), ideal_limit: None };
     let play = |options: Option<&str>| {
-        let mut draw = Draw { rng: dice::seeded(seed, 0), ideal_limit: None };
+        let mut draw = draw();
         (traffic::play(options, || (family.traffic)(&mut draw)), draw.ideal_limit)
     };
     let runs = GUARDS.map(|(_, options)| play(options));
     let limited = runs[0].1.map_or(0.0, |limit| play(Some(&format!("max_in_flight = {limit}"))).0);
     let best = runs[2..].iter().map(|run| run.0).fold(limited, f64::max);
-    runs.map(|(done, _)| (100.0 * (1.0 - done / best)).max(0.0))
+    let of_peers =
+        peers.iter().map(|peer| traffic::play_peer(peer(), || (family.traffic)(&mut draw())));
+    runs.iter()
+        .map(|run| run.0)
+        .chain(of_peers)
+        .map(|done| (100.0 * (1.0 - done / best)).max(0.0))
+        .collect()
 }
