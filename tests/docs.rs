@@ -12,7 +12,6 @@ macro_rules! pages {
 
 pages! {
     readme: "../../README.md",
-    architecture: "architecture.md",
     how_it_decides: "how-it-decides.md",
     fallbacks: "fallbacks.md",
     #[cfg(feature = "redis")]

@@ -42,5 +42,4 @@ pages! {
     fleet: "fleet.md", "Sharing an outage between instances through Redis.";
     performance: "performance.md", "Time, memory and protection, beside other breakers.";
     migrating: "migrating.md", "Coming from resilience4j, Polly, failsafe or tower-resilience.";
-    architecture: "architecture.md", "How the crates are built and checked.";
 }
