@@ -231,3 +231,19 @@ fn a_permit_watches_a_concrete_stream_or_an_acknowledgement() {
     breaker_runtime::Handle::from(FEED).acquire_owned().unwrap().record(Outcome::Ignored);
     assert_eq!(totals(&FEED.snapshot()), [2, 3, 1, 0, 0]);
 }
+
+#[test]
+fn a_test_of_items_takes_their_type_from_the_signature() {
+    use std::io::{ErrorKind::NotFound, Result};
+
+    #[circuit_breaker(failure_if = |error| error.kind() != NotFound)]
+    fn alone() -> impl Stream<Item = Result<u32>> {
+        stream::iter([Ok(1)])
+    }
+    #[circuit_breaker(item_failure_if = |error| error.kind() != NotFound)]
+    fn inside() -> Result<impl Stream<Item = Result<u32>>> {
+        Ok(stream::iter([Ok(2)]))
+    }
+    let items = block_on(alone().chain(inside().unwrap()).try_collect::<Vec<_>>());
+    assert_eq!(items.unwrap(), [1, 2]);
+}

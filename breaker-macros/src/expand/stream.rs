@@ -28,10 +28,9 @@ pub fn watch_in_result(guard: &Guard, statements: TokenStream) -> TokenStream {
         quote!(#block.await)
     };
     let watch = if wrapper == Wrapper::Boxed { quote!(watch_boxed) } else { quote!(watch_opaque) };
-    let test = guard
-        .item_failure_if
-        .as_ref()
-        .map(|test| quote!(#private::for_errors_inside(&#value, #test)));
+    let item = item(guard, quote!(_));
+    let test = (guard.item_failure_if.as_ref())
+        .map(|test| quote!(#private::for_errors_inside(&#value, #item, #test)));
     let (judge, idle) =
         (judge_of_items(guard, test.unwrap_or_else(|| quote!(#private::Always))), idle(guard));
     let options = hidden("__options");
@@ -56,7 +55,10 @@ pub fn guarded_stream(guard: &Guard, wrapper: Wrapper, parts: Parts) -> TokenStr
     let (judge, test) = (
         hidden("__judge"),
         match &guard.judge {
-            Judge::FailureIf(test) => quote!(#private::for_errors_of(&#value, #test)),
+            Judge::FailureIf(test) => {
+                let item = item(guard, quote!(_));
+                quote!(#private::for_errors_of(&#value, #item, #test))
+            }
             _ => quote!(#private::Always),
         },
     );
@@ -65,11 +67,11 @@ pub fn guarded_stream(guard: &Guard, wrapper: Wrapper, parts: Parts) -> TokenStr
     let at_return_type = private_at(&guard.runtime, span);
     let (reason, answer) = match &guard.fallback {
         None if guard.map_err.is_some() => {
-            let error = verdict::error(guard, &item(guard), "Rejected", &why);
+            let error = verdict::error(guard, &item(guard, quote!(())), "Rejected", &why);
             (quote!(#why), quote!(#private::one_error(#error, #private::identity)))
         }
         None => (quote!(#why), {
-            let error = verdict::error(guard, &item(guard), "Rejected", &why);
+            let error = verdict::error(guard, &item(guard, quote!(())), "Rejected", &why);
             quote_spanned!(span=> #at_return_type::one_error(#why, |#why: #private::Rejected| #error))
         }),
         Some(Fallback::Path(_)) if wrapper == Wrapper::Boxed => {
@@ -122,7 +124,7 @@ fn idle(guard: &Guard) -> TokenStream {
     }
     let private = private_at(&guard.runtime, generated_at(guard.output.span));
     let (timer, why, value) = (hidden("__idle_timeout"), hidden("__why"), hidden("__value"));
-    let error = verdict::error(guard, &item(guard), "TimedOut", &why);
+    let error = verdict::error(guard, &item(guard, quote!(())), "TimedOut", &why);
     let mut convert = quote!(move |#why: #private::TimedOut| #error);
     if guard.map_err.is_some() && matches!(guard.streaming, Some(Streaming::InResult(_))) {
         convert = quote!({ use #private::OtherItems as _; #private::Returned::of(&#value).idle_error(#convert) });
@@ -130,13 +132,13 @@ fn idle(guard: &Guard) -> TokenStream {
     quote!((#timer, #private::Some(#convert)))
 }
 
-/// Names the type of the stream's items, if that is written out in full.
-fn item(guard: &Guard) -> TokenStream {
+/// Names the type of the stream's items, if that is written out in full, and `otherwise` if not.
+fn item(guard: &Guard, otherwise: TokenStream) -> TokenStream {
     let written = guard.output.written.as_ref().map(|it| returns::inside_result(it).unwrap_or(it));
     let item = written.and_then(returns::stream).and_then(|it| it.yields).map(Output::of);
     let (private, ty) =
         (private_at(&guard.runtime, Span::call_site()), item.filter(|it| !it.has_impl_trait));
-    let ty = ty.map_or(quote!(()), |it| it.ty);
+    let ty = ty.map_or(otherwise, |it| it.ty);
     quote!(#private::PhantomData::<#ty>)
 }
 

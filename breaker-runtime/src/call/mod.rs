@@ -192,7 +192,7 @@ impl<B: Holder> Call<B> {
         unlikely();
         match ending {
             Ending::SUCCESS => slow_path::succeed(breaker, stamp, started, waiting_since),
-            _ => slow_path::finish(breaker, stamp, started, waiting_since, self.excuse(ending)),
+            _ => slow_path::finish(breaker, stamp, started, waiting_since, &self.excuse(ending)),
         }
     }
 

@@ -79,9 +79,10 @@ pub(super) extern "C" fn finish(
     stamp: Stamp,
     started: Moment,
     waiting_since: Moment,
-    ending: Ending,
+    // By value, it draws a warning about the C ABI on wasm32 with Rust 1.88.
+    ending: &Ending,
 ) {
-    end(breaker, Ticket { stamp, started, waiting_since }, ending);
+    end(breaker, Ticket { stamp, started, waiting_since }, *ending);
 }
 
 #[inline(never)]

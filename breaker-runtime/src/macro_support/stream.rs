@@ -34,9 +34,11 @@ impl Call<Handle> {
     }
 }
 
-/// Gives a `failure_if` closure its parameter's type, which is that of the stream's errors.
+/// Gives a `failure_if` closure its parameter's type, which is that of the stream's errors. A body
+/// that gives only `Ok` leaves that open, so `_item` names what the signature says.
 pub fn for_errors_of<T, E, F: FnMut(&E) -> bool>(
     _stream: &impl Stream<Item = Result<T, E>>,
+    _item: PhantomData<Result<T, E>>,
     failure_if: F,
 ) -> F {
     failure_if
@@ -45,6 +47,7 @@ pub fn for_errors_of<T, E, F: FnMut(&E) -> bool>(
 /// The same for a stream inside a `Result`.
 pub fn for_errors_inside<T, E, Outer, F: FnMut(&E) -> bool>(
     _result: &Result<impl Stream<Item = Result<T, E>>, Outer>,
+    _item: PhantomData<Result<T, E>>,
     failure_if: F,
 ) -> F {
     failure_if
