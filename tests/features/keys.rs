@@ -213,6 +213,14 @@ fn newly_dying_keys_find_room_in_a_table_of_open_ones() {
 }
 
 #[test]
+fn no_dying_key_is_forgotten_for_the_sake_of_another_that_comes_as_often() {
+    let _sandbox = Sandbox::new();
+    let keyed = keyed_breaker!(max_keys = 64);
+    (0..64).for_each(|key| fail(&keyed.get(&format!("old {key}")), 3));
+    assert_eq!(calls_to_the_dead(keyed, 2000, 10, |key| key % 50 == 0), (1 + 3) * 40);
+}
+
+#[test]
 fn a_key_that_fails_every_other_call_is_kept_until_its_rate_is_judged() {
     let _sandbox = Sandbox::new();
     let keyed = keyed_breaker!(failure_rate = "50%", max_keys = 4);

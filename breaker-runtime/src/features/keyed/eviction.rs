@@ -21,8 +21,8 @@ const SAMPLE: usize = 8;
 const ARRIVALS_FOR_A_SEARCH: usize = 32;
 /// At most this many keys are on probation, and at most one in this many.
 const PROBATION: (usize, usize) = (16, 100);
-/// How many of the newcomers that had to go are remembered.
-const GHOSTS: usize = 4096;
+/// At least this many of the latest newcomers are remembered, and at most twice as many.
+const GHOSTS: usize = 3500;
 
 /// A key, and its last use when it took its place.
 type Place = (Box<str>, u64);
@@ -33,8 +33,8 @@ pub(super) struct Queues {
     healthy: VecDeque<Place>,
     troubled: VecDeque<Place>,
     held: VecDeque<Place>,
-    /// The hash and the last use of newcomers that have gone, each where its hash says.
-    ghosts: Vec<(u64, u64)>,
+    /// The last use of newcomers, by their hash, in a newer and an older generation.
+    ghosts: [foldhash::HashMap<u64, u64>; 2],
     arrivals: usize,
 }
 
@@ -124,9 +124,12 @@ impl Queues {
 
     /// Gives the newcomer's last use on an earlier visit, if that is remembered.
     fn remember(&mut self, hash: u64, used: u64) -> Option<u64> {
-        self.ghosts.resize(GHOSTS, (0, 0));
-        let ghost = std::mem::replace(&mut self.ghosts[hash as usize % GHOSTS], (hash, used));
-        (ghost.0 == hash).then_some(ghost.1)
+        let [newer, older] = &mut self.ghosts;
+        if newer.len() == GHOSTS {
+            std::mem::swap(newer, older);
+            newer.clear();
+        }
+        newer.insert(hash, used).or_else(|| older.get(&hash).copied())
     }
 
     /// Gives the newcomer, or the troubled key whose place it has taken.
