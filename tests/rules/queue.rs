@@ -201,11 +201,16 @@ fn a_sync_call_blocks_its_thread_and_wakes_on_advance() {
         let handle = sandbox.handle();
         fail(&breaker, 3);
         thread::scope(|scope| {
+            let until_waiting = |count| {
+                while breaker.snapshot().waiting < count {
+                    thread::yield_now();
+                }
+            };
             let call = scope.spawn(|| (handle.enter(), blocking(&breaker)).1);
+            // The clock jumps to the call's deadline, which it would miss if it stood behind the consumer.
+            until_waiting(1);
             let consumer = scope.spawn(|| (handle.enter(), breaker.ready_blocking()).1);
-            while breaker.snapshot().waiting < 2 {
-                thread::yield_now();
-            }
+            until_waiting(2);
             sandbox.advance(60 * SECOND);
             assert_eq!(call.join().unwrap(), reply);
             sandbox.advance(60 * SECOND);
