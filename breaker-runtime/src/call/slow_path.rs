@@ -27,11 +27,8 @@ pub(super) fn admit(breaker: &Breaker, function: Function) -> Result<Ticket, Ref
     if let Some(ticket) = engine.admit(arrival) {
         return Ok(ticket);
     }
-    match if arrival.within == Within::Nothing && !arrival.is_low_priority {
-        engine.refuse()
-    } else {
-        None
-    } {
+    let is_ordinary = arrival.within == Within::Nothing && !arrival.is_low_priority;
+    match is_ordinary.then(|| engine.refuse()).flatten() {
         Some(refusal) => Err(refusal),
         None => ask_the_machine(breaker, arrival),
     }

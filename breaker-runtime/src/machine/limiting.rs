@@ -36,8 +36,7 @@ impl Machine {
     ) -> bool {
         let Some(limit) = self.limit() else { return take_slot(u64::MAX) };
         if arrival.is_low_priority {
-            self.reserve.update(self.totals.calls() + self.slots_held, self.now);
-            return take_slot(self.reserve.leaves(limit, self.now));
+            return take_slot(self.room_for_low_priority(limit));
         }
         let has_slot = take_slot(limit);
         if !has_slot {
@@ -46,13 +45,17 @@ impl Machine {
         has_slot
     }
 
+    fn room_for_low_priority(&mut self, limit: u64) -> u64 {
+        self.reserve.update(self.totals.calls() + self.slots_held, self.now);
+        self.reserve.leaves(limit, self.now)
+    }
+
     /// When a waiter should look for a slot, if none comes back before then.
     pub(super) fn slot_expected(&mut self, arrival: Arrival) -> Moment {
         let Some(limit) = self.limit() else { return self.now };
         let (mut room, mut lapse) = (limit, None);
         if arrival.is_low_priority {
-            self.reserve.update(self.totals.calls() + self.slots_held, self.now);
-            (room, lapse) = (self.reserve.leaves(limit, self.now), self.reserve.end(self.now));
+            (room, lapse) = (self.room_for_low_priority(limit), self.reserve.end(self.now));
         }
         if self.slots_held < room {
             return self.now;

@@ -29,10 +29,13 @@ impl Machine {
     pub(crate) fn find_room(&mut self) -> Result<(), Moment> {
         self.review_limit();
         let at = self.room_at();
-        if let (Phase::RampingUp(ramp), true) = (&mut self.phase, at <= self.now) {
+        if at > self.now {
+            return Err(at);
+        }
+        if let Phase::RampingUp(ramp) = &mut self.phase {
             ramp.make_room();
         }
-        if at <= self.now { Ok(()) } else { Err(at) }
+        Ok(())
     }
 
     /// For a call that finds no room, though the state does not refuse every call.

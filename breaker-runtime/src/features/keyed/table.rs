@@ -3,7 +3,7 @@
 use super::eviction::{Queues, View};
 use super::key::Key;
 use super::member::{Member, Worth};
-use crate::breaker::{Listeners, Name, Owner, Tuning};
+use crate::breaker::{Listeners, Name, Owner, Tuning, key_in};
 use crate::config::{Nanos, Rules, SECOND};
 use crate::engine::{Access, Remains};
 use crate::machine::{Machine, Moment, Order, Snapshot, Source, State, Totals};
@@ -52,11 +52,12 @@ impl Table {
     pub(super) fn new(whole: Arc<Breaker>, max_keys: usize) -> Self {
         let (index, writes) = (papaya::HashMap::default(), Mutex::default());
         let (tick, not_closed): (_, Arc<Mutex<BTreeSet<_>>>) = Default::default();
-        let (keys, start) = (Arc::clone(&not_closed), whole.name().len() + 1);
+        let (keys, group) = (Arc::clone(&not_closed), whole.name().to_owned());
         let listener = move |event: &Event| {
-            if event.is_of_a_key && (event.from == State::Closed) != (event.to == State::Closed) {
-                let (key, mut keys) =
-                    (&event.name()[start..event.name().len() - 1], unpoisoned(keys.lock()));
+            if (event.from == State::Closed) != (event.to == State::Closed)
+                && let Some(key) = key_in(event.name(), &group)
+            {
+                let mut keys = unpoisoned(keys.lock());
                 _ = if event.to == State::Closed {
                     keys.remove(key)
                 } else {
@@ -91,12 +92,8 @@ impl Table {
             self.index.pin().values().map(|it| Arc::downgrade(&it.breaker)).collect();
         keys.iter()
             .filter_map(Weak::upgrade)
-            .filter_map(|it| self.live(self.key_of(&it)))
+            .filter_map(|it| self.live(key_in(it.name(), self.whole.name())?))
             .for_each(visit);
-    }
-
-    fn key_of<'a>(&self, member: &'a Breaker) -> &'a str {
-        &member.name()[self.whole.name().len() + 1..member.name().len() - 1]
     }
 
     /// The key's breaker, if it has one. This is no use of it.

@@ -32,7 +32,7 @@
 mod ledger;
 mod recorders;
 
-use crate::breaker::{self, Breaker, Entry, Group};
+use crate::breaker::{self, Breaker, Entry, key_in};
 use crate::machine::{TotalRow, Totals};
 use crate::{Snapshot, State};
 use recorders::{Label, Update, set_counter, set_gauge};
@@ -102,7 +102,9 @@ fn collect(entries: &[Entry], keys: Keys) -> BTreeMap<Vec<Label>, Series> {
             }
             (Entry::Group(keyed), Keys::Labelled) => {
                 keyed.for_each(&mut |member| {
-                    let key = ("key", key_of(&member, &**keyed).to_owned());
+                    let key = key_in(member.name(), keyed.name())
+                        .expect("a key is named after its group");
+                    let key = ("key", key.to_owned());
                     let series = all_series.entry([&labels[..], &[key]].concat()).or_default();
                     series.add(&member);
                     series.member = Some(Arc::downgrade(&member));
@@ -111,10 +113,6 @@ fn collect(entries: &[Entry], keys: Keys) -> BTreeMap<Vec<Label>, Series> {
         }
     }
     all_series
-}
-
-fn key_of<'a>(member: &'a Breaker, keyed: &dyn Group) -> &'a str {
-    &member.name()[keyed.name().len() + 1..member.name().len() - 1]
 }
 
 impl Series {

@@ -2,7 +2,7 @@
 
 use super::response_body::{End, JudgeTrailers};
 use super::{HttpServer, adapters::ReadHead};
-use crate::http::{advised_wait, classify};
+use crate::http::{Head, advised_wait, classify};
 use crate::tower::{Policy, TimeoutPolicy};
 use crate::{Outcome, Rejected, TimedOut};
 use http::{HeaderMap, HeaderValue, Response, StatusCode, header::CONTENT_TYPE, response::Parts};
@@ -159,7 +159,7 @@ fn end(head: &Parts, judge: JudgeTrailers) -> End {
 /// Whether it is another breaker's refusal, or gRPC-Web in base64. We read no successes in that, so its
 /// failures alone must not count either.
 fn is_unjudged<B>(response: &Response<B>) -> bool {
-    response.extensions().get::<Rejected>().is_some()
+    response.is_refusal()
         || subtype(response.headers()).is_some_and(|it| it.starts_with(b"-web-text"))
 }
 
